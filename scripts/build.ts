@@ -1,0 +1,34 @@
+import { chmod, copyFile, readdir, readFile, rm, writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import { rolldown } from "rolldown";
+import manifest from "../package.json" with { type: "json" };
+
+// Every command loads these. As hundreds of separate files they would take most of its start-up time.
+const INLINED = ["@exodus/bytes", "commander", "fastest-levenshtein", "yaml", "zod"];
+const SHELL_SCRIPTS = "src/plugins/script";
+
+async function licenceOf(name: string): Promise<string> {
+  const folder = join("node_modules", name);
+  const file = (await readdir(folder)).find((entry) => /^licen[cs]e/i.test(entry));
+  if (!file) throw new Error(`${name} is inlined but has no licence file`);
+  return `${name}\n\n${await readFile(join(folder, file), "utf8")}`;
+}
+
+await rm("dist", { recursive: true, force: true });
+const bundle = await rolldown({
+  input: {
+    ebbtide: "src/cli/main.ts",
+    plugin: "src/contracts/index.ts",
+    conformance: "src/plugins/conformance/index.ts",
+  },
+  platform: "node",
+  external: Object.keys(manifest.dependencies).filter((name) => !INLINED.includes(name)),
+});
+await bundle.write({ dir: "dist", comments: false });
+await bundle.close();
+
+await chmod("dist/ebbtide.js", 0o755);
+for (const file of await readdir(SHELL_SCRIPTS)) {
+  if (file.endsWith(".sh")) await copyFile(join(SHELL_SCRIPTS, file), join("dist", file));
+}
+await writeFile("dist/THIRD-PARTY-LICENSES.txt", (await Promise.all(INLINED.map(licenceOf))).join("\n\n"));

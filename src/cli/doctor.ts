@@ -1,0 +1,49 @@
+import { existsSync } from "node:fs";
+import { kubeconfigFiles } from "../clients/kubernetes/kubeconfig.ts";
+import type { Finding } from "../contracts/env-runner.ts";
+import { InputError } from "../formats/input-error.ts";
+import { errorText } from "../formats/thrown.ts";
+import { loadConfiguration } from "../server/configuration.ts";
+import type { Environments } from "../server/environments.ts";
+import { type GlobalOptions, print, printJson } from "./terminal.ts";
+import { withWorkbench } from "./workbench.ts";
+
+interface Options extends GlobalOptions {
+  environment?: string[];
+}
+
+export default async function doctor(_operands: string[], options: Options): Promise<number> {
+  const reports = await withWorkbench(await loadConfiguration(options.config), async ({ environments }) => {
+    await environments.checkAll();
+    const unknown = options.environment?.map((name) => environments.unknown(name)).find(Boolean);
+    if (unknown) throw new InputError(`--environment: ${unknown}`);
+    const names = options.environment ?? namesInUse(environments);
+    return await Promise.all(
+      names.map(async (name) => ({ name, findings: await examine(name, environments) })),
+    );
+  });
+  const healthy = reports.every(({ findings }) => findings.every(({ level }) => level !== "error"));
+  if (options.json) printJson({ healthy, environments: reports });
+  else for (const { name, findings } of reports) print([name, ...findings.map(formatFinding)].join("\n"));
+  return healthy ? 0 : 1;
+}
+
+/** With none configured, the built-in cluster counts only for someone who has a cluster at all. */
+function namesInUse(environments: Environments): string[] {
+  const hasCluster =
+    process.env.KUBECONFIG || process.env.KUBERNETES_SERVICE_HOST || kubeconfigFiles().some(existsSync);
+  const implied = environments.configured.length === 0 && hasCluster ? ["kubernetes"] : [];
+  return [...new Set([environments.defaultName, ...environments.configured, ...implied])];
+}
+
+async function examine(name: string, environments: Environments): Promise<Finding[]> {
+  try {
+    return await (await environments.runner(name)).diagnose();
+  } catch (error) {
+    return [{ level: "error", message: errorText(error) }];
+  }
+}
+
+function formatFinding({ level, message, remedy }: Finding): string {
+  return `  ${level.padEnd(8)}${message}${remedy ? `\n${" ".repeat(10)}${remedy}` : ""}`;
+}

@@ -1,0 +1,84 @@
+import { formatDiagnostic, InputError } from "../formats/input-error.ts";
+import { YamlDocument } from "../formats/yaml-document.ts";
+import { readJob } from "../jobs/file/job.ts";
+import { resolveParams } from "../jobs/file/params.ts";
+import { RunDriver } from "../jobs/run/driver.ts";
+import type { Run } from "../jobs/run/state.ts";
+import { EXIT_CANCELLED, runStanding } from "../jobs/run/status.ts";
+import { sweep } from "../jobs/run/sweep.ts";
+import { viewRun } from "../jobs/run/view.ts";
+import { loadConfiguration } from "../server/configuration.ts";
+import type { Environments } from "../server/environments.ts";
+import { watchInterrupts } from "./run/interrupts.ts";
+import { LogPrinter } from "./run/log-printer.ts";
+import { prepareRun } from "./run/prepare.ts";
+import { describeChange, describeEnd } from "./run/progress.ts";
+import { type GlobalOptions, printJson, say } from "./terminal.ts";
+import { withWorkbench } from "./workbench.ts";
+
+// Someone is watching: long enough for an API server's restart, short enough for a mistyped address.
+const PATIENCE_MS = 10_000;
+
+interface Options extends GlobalOptions {
+  environment?: string;
+  param?: string[];
+}
+
+export default async function run([file = ""]: string[], options: Options): Promise<number> {
+  const document = await YamlDocument.read(file);
+  const job = await readJob(document);
+  const params = resolveParams(job.params, readParamFlags(options.param ?? []));
+
+  return await withWorkbench(await loadConfiguration(options.config), async (bench) => {
+    const prepared = await prepareRun({ document, job, params, environment: options.environment }, bench);
+    for (const warning of prepared.warnings) say(`warning: ${formatDiagnostic(document.locate(warning))}`);
+    const output = options.json ? process.stderr : process.stdout;
+    const printer = new LogPrinter(output, prepared.stepNames);
+    const driver: RunDriver = new RunDriver(prepared.run, {
+      ...prepared.ports,
+      runner: (name) => bench.environments.runner(name),
+      save: async (next, event) =>
+        describeChange(driver.run, next, event).forEach((line) => printer.note(line)),
+      log: printer,
+      notify: (message) => printer.note(message),
+      patienceMs: PATIENCE_MS,
+    });
+
+    const interrupts = watchInterrupts(output, (reason) => driver.cancel(reason));
+    try {
+      await driver.drive(interrupts.abandoned);
+      await sweepUnplaced(driver.run, bench.environments);
+      await prepared.removeTemplates();
+    } catch (error) {
+      if (!interrupts.abandoned.aborted) throw error;
+      printer.note("left without waiting; the attempt may still be running");
+      return EXIT_CANCELLED;
+    } finally {
+      interrupts.stop();
+    }
+    printer.note(describeEnd(driver.run, Date.now()));
+    if (options.json) printJson(viewRun(driver.run));
+    return runStanding(driver.run).exitCode ?? EXIT_CANCELLED;
+  });
+}
+
+function readParamFlags(flags: string[]): Map<string, string> {
+  const given = new Map<string, string>();
+  for (const flag of flags) {
+    const [, name, value = ""] = /^([^=]+)=(.*)$/s.exec(flag) ?? [];
+    if (name === undefined) throw new InputError(`--param ${flag}: write it as NAME=VALUE`);
+    if (given.has(name)) throw new InputError(`--param ${name} is given twice`);
+    given.set(name, value);
+  }
+  return given;
+}
+
+/** A create that got no answer may have left something. It can never start, so one try is enough. */
+async function sweepUnplaced({ tasks }: Run, environments: Environments): Promise<void> {
+  const passedOver = tasks.flatMap(({ attempts, environments: names }) =>
+    attempts.flatMap(({ placed }) => (placed ? names.slice(0, names.indexOf(placed.environment)) : names)),
+  );
+  await Promise.allSettled(
+    [...new Set(passedOver)].map(async (name) => sweep(await environments.runner(name), async () => false)),
+  );
+}

@@ -1,0 +1,20 @@
+import * as z from "zod";
+import { mapping } from "../formats/fields.ts";
+import { ANCHOR_HOLDER } from "../formats/yaml-document.ts";
+import { jobSchema } from "../jobs/file/schema.ts";
+import { jobSettings } from "../plugins/kubernetes/settings.ts";
+import { printJson } from "./terminal.ts";
+
+export default async function schema(): Promise<number> {
+  const platform = mapping({ kubernetes: jobSettings.optional() })
+    .loose()
+    .optional()
+    .describe("Settings for one type of environment.");
+  printJson({
+    ...z.toJSONSchema(jobSchema.extend({ platform }), { io: "input", target: "draft-7" }),
+    title: "Ebbtide job",
+    patternProperties: { [ANCHOR_HOLDER.source]: {} },
+    oneOf: [{ required: ["steps"] }, { required: ["command"] }],
+  });
+  return 0;
+}

@@ -1,0 +1,94 @@
+import { basename } from "node:path";
+import type { EnvBuilder } from "../contracts/env-builder.ts";
+import { type Diagnostic, formatDiagnostic, InputError, type Problem } from "../formats/input-error.ts";
+import { isMapping } from "../formats/validation.ts";
+import { YamlDocument } from "../formats/yaml-document.ts";
+import { readJob } from "../jobs/file/job.ts";
+import { jobSchema } from "../jobs/file/schema.ts";
+import {
+  configurationSchema,
+  DEFAULT_CONFIGURATION_FILE,
+  loadConfiguration,
+  readConfiguration,
+} from "../server/configuration.ts";
+import { environmentsOf, reviewTask } from "../server/job-review.ts";
+import { EXIT_BAD_INPUT, type GlobalOptions, print, printJson, say } from "./terminal.ts";
+import { type Workbench, withWorkbench } from "./workbench.ts";
+
+interface Options extends GlobalOptions {
+  environment?: string;
+}
+
+interface Verdict {
+  file: string;
+  valid: boolean;
+  errors: readonly Diagnostic[];
+  warnings: readonly Diagnostic[];
+}
+
+export default async function validate(files: string[], options: Options): Promise<number> {
+  const verdicts: Verdict[] = [];
+  for (const file of files) verdicts.push(await judge(file, options));
+  for (const { file, valid, errors, warnings } of verdicts) {
+    for (const warning of warnings) say(`warning: ${formatDiagnostic(warning)}`);
+    if (!valid) say(new InputError(errors).message);
+    else if (!options.json) print(`${file}: ok`);
+  }
+  if (options.json) printJson({ files: verdicts });
+  return verdicts.every(({ valid }) => valid) ? 0 : EXIT_BAD_INPUT;
+}
+
+async function judge(file: string, options: Options): Promise<Verdict> {
+  try {
+    const document = await YamlDocument.read(file);
+    if (isConfiguration(document)) {
+      await withWorkbench(await readConfiguration(document), ({ environments }) => environments.checkAll());
+      return { file, valid: true, errors: [], warnings: [] };
+    }
+    const warnings = await withWorkbench(await loadConfiguration(options.config), (bench) =>
+      checkJob(document, bench, options),
+    );
+    return { file, valid: true, errors: [], warnings: warnings.map((warning) => document.locate(warning)) };
+  } catch (error) {
+    if (!(error instanceof InputError)) throw error;
+    return { file, valid: false, errors: error.diagnostics, warnings: [] };
+  }
+}
+
+function isConfiguration({ file, value }: YamlDocument): boolean {
+  const keysIn = (shape: object): number =>
+    Object.keys(isMapping(value) ? value : {}).filter((key) => key in shape).length;
+  const lead = keysIn(configurationSchema.shape) - keysIn(jobSchema.shape);
+  return lead === 0 && keysIn(jobSchema.shape) === 0
+    ? basename(file) === DEFAULT_CONFIGURATION_FILE
+    : lead > 0;
+}
+
+/** Throws the errors, and gives the warnings. */
+async function checkJob(
+  document: YamlDocument,
+  { host, environments }: Workbench,
+  { environment }: Options,
+): Promise<Problem[]> {
+  const job = await readJob(document);
+  const unknown = environment === undefined ? undefined : environments.unknown(environment);
+  if (unknown) throw new InputError(`--environment: ${unknown}`);
+  const errors: Problem[] = [];
+  const warnings: Problem[] = [];
+  for (const task of job.tasks) {
+    const { names, problems } =
+      environment === undefined ? environmentsOf(task, environments) : { names: [environment], problems: [] };
+    // The job may be meant for a server with another configuration, or be given its environment by a flag.
+    (host.configuration.written && task.environment ? errors : warnings).push(...problems);
+    const builders = new Map<string, EnvBuilder>();
+    for (const name of problems.length === 0 ? names : []) {
+      const builder = await environments.offlineBuilder(name);
+      if (builder) builders.set(name, builder);
+    }
+    const review = await reviewTask({ job, task }, environments, builders);
+    errors.push(...review.errors);
+    warnings.push(...review.warnings);
+  }
+  if (errors.length > 0) throw document.error(errors);
+  return warnings;
+}

@@ -1,0 +1,99 @@
+import type { Json } from "./json.ts";
+
+export interface Resources {
+  /** Cores to reserve. */
+  cpu?: number;
+  /** Cores that may not be exceeded. */
+  cpuLimit?: number;
+  /** Bytes to reserve; also the limit, unless `memoryLimit` is set. */
+  memory?: number;
+  memoryLimit?: number;
+  /** Bytes of scratch disk to reserve. */
+  disk?: number;
+  gpu?: number;
+}
+
+/** With `asFile`, the variable holds the path of a file with the value. */
+export type EnvValue =
+  | { type: "text"; value: string }
+  | { type: "secret"; value: string; asFile: boolean }
+  | { type: "clusterSecret"; name: string; key: string; asFile: boolean };
+
+export type Env = Record<string, EnvValue>;
+
+export interface Step {
+  name: string;
+  script: string;
+  when: "success" | "failure" | "always";
+  /** `bash`, `sh`, or a command that gets the script's path last or in place of `{0}`. Default: bash, else sh. */
+  shell?: string[];
+  /** Added to the attempt's variables for this step alone. */
+  env?: Env;
+  /** Relative to the attempt's. */
+  workingDirectory?: string;
+}
+
+/** A container beside the steps, reached by its name. It is ready before the first step and ends after the last. */
+export interface Service {
+  name: string;
+  image: string;
+  env?: Record<string, string>;
+  command?: string[];
+  /** A command that exits 0 once the service is ready. */
+  ready?: string[];
+}
+
+export type Hold = "before" | "after";
+
+export interface AttemptSpec {
+  /** Unique within the installation. */
+  id: string;
+  /** For people to recognise the attempt by. Any text. */
+  names: { job: string; run: string; task: string };
+  /** What the environment's builder prepared. */
+  template: Json;
+  image?: string;
+  resources: Resources;
+  env: Env;
+  /** A `command` needs no shell in the image, and has no step entries, holds or own report of usage. */
+  work: { steps: Step[] } | { command: string[] };
+  /** Relative to the scratch directory, which is also the default for steps. */
+  workingDirectory?: string;
+  /** From the first step. It holds even when nobody is attached. */
+  timeoutMs?: number;
+  /** Between SIGTERM and SIGKILL. Clean-up steps after a stop or a timeout get as long again. */
+  gracePeriodMs: number;
+  /** The core stops an attempt that has not begun by then. A runner may use it to bound its own safety net. */
+  startTimeoutMs: number;
+  /**
+   * Keeps the attempt alive before or after its steps, for moving files, until `release` or for so many
+   * milliseconds. If the first hold runs out no step runs; if the second does, the steps' result stands.
+   */
+  holds?: Partial<Record<Hold, number>>;
+  services?: Service[];
+}
+
+export type Outcome =
+  /** The work ended by itself. Code 0, observed, is the only success. `step` is the first that failed. */
+  | { type: "exited"; exitCode: number; step?: number }
+  | { type: "timedOut" }
+  | { type: "stopped" }
+  /** It could not begin, and another attempt would fare no better. */
+  | { type: "startFailed" }
+  /** The environment took it away. `neverStarted` only where that is certain. */
+  | { type: "lost"; neverStarted: boolean };
+
+export interface AttemptResult {
+  outcome: Outcome;
+  /** Why, in the environment's words, where the outcome does not say it all. */
+  message?: string;
+  warnings?: string[];
+  /** The machine that it ran on. */
+  node?: string;
+}
+
+export type AttemptState =
+  | { phase: "waiting"; reason: string }
+  /** `reason` says what is amiss, such as a node that has gone silent. */
+  | { phase: "running"; reason?: string }
+  | { phase: "ended"; result: AttemptResult };

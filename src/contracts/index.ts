@@ -1,0 +1,14 @@
+// What `ebbtide/plugin` exports. Everything here is a promise to plugin authors.
+export type * from "./attempt.ts";
+export type * from "./config.ts";
+export type * from "./env-builder.ts";
+export type * from "./env-runner.ts";
+export { EnvironmentError, type FailureKind } from "./environment-error.ts";
+export type * from "./json.ts";
+export type * from "./log.ts";
+export type * from "./log-entry.ts";
+export type * from "./metric.ts";
+export type * from "./plugin.ts";
+export type * from "./queue.ts";
+export type * from "./scheduler.ts";
+export type * from "./usage.ts";

@@ -1,0 +1,44 @@
+import type { StandardSchemaV1 } from "@standard-schema/spec";
+import type { Config } from "./config.ts";
+import type { EnvBuilder } from "./env-builder.ts";
+import type { EnvRunner } from "./env-runner.ts";
+import type { Log } from "./log.ts";
+import type { Metric } from "./metric.ts";
+import type { Queue } from "./queue.ts";
+import type { Scheduler } from "./scheduler.ts";
+
+export interface PluginKinds {
+  config: Config;
+  envBuilder: EnvBuilder;
+  envRunner: EnvRunner;
+  log: Log;
+  metric: Metric;
+  queue: Queue;
+  scheduler: Scheduler;
+}
+
+export type PluginKind = keyof PluginKinds;
+
+export interface PluginContext {
+  /** Goes on everything that the plugin makes elsewhere. A plugin removes only what carries it. */
+  installation: string;
+  /** A folder for this instance alone, the same after a restart. The plugin creates it if it needs it. */
+  stateDirectory: string;
+  /** What relative paths in the options start from. */
+  baseDirectory: string;
+}
+
+/**
+ * A module's default export is a plugin or a list of them. A type of environment is an `envBuilder` and an
+ * `envRunner` in one module; both get the environment's options. Plugins never call each other.
+ */
+export interface Plugin<Kind extends PluginKind = PluginKind, Options = unknown> {
+  kind: Kind;
+  name: string;
+  /** Any Standard Schema, such as zod's. Without one, the options are passed on as they were written. */
+  options?: StandardSchemaV1<unknown, Options>;
+  /** For an `envBuilder`: what a job may write under `platform.<name>`. */
+  jobSettings?: StandardSchemaV1;
+  /** Must be quick: connect at first use, so that one dead system holds up no other. */
+  create(options: Options, context: PluginContext): PluginKinds[Kind] | Promise<PluginKinds[Kind]>;
+}

@@ -1,0 +1,25 @@
+import { sourcesOf } from "./expression.ts";
+import { isFreeText, type Param } from "./params.ts";
+import type { Template } from "./template.ts";
+
+export const FREE_TEXT_IN_IMAGE =
+  "a free-text parameter may pick only the image's tag or digest; give the parameter `choices`, or put it after the :";
+
+/** Whether the job's author alone decides on the registry and the repository. */
+export function freeTextStaysInTag(
+  image: Template,
+  params: Record<string, Param>,
+  textOf: (part: Template[number]) => string,
+): boolean {
+  const freeNames = Object.entries(params)
+    .filter(([, param]) => isFreeText(param))
+    .map(([name]) => `params.${name}`);
+  const firstFree = image.findIndex(
+    (part) => typeof part !== "string" && sourcesOf(part).some((name) => freeNames.includes(name)),
+  );
+  if (firstFree < 0) return true;
+  const fixed = image.slice(0, firstFree).map(textOf).join("");
+  const rest = image.slice(firstFree).map(textOf).join("");
+  // A later slash would turn what looks like a tag into a registry's port.
+  return /[:@]/.test(fixed.slice(fixed.lastIndexOf("/") + 1)) && !rest.includes("/");
+}

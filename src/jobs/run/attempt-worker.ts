@@ -1,0 +1,170 @@
+import type { AttemptResult, AttemptState } from "../../contracts/attempt.ts";
+import type { AttemptHandle } from "../../contracts/env-runner.ts";
+import type { LogKey } from "../../contracts/log.ts";
+import type { LogBatch } from "../../contracts/log-entry.ts";
+import type { Usage } from "../../contracts/usage.ts";
+import { errorText } from "../../formats/thrown.ts";
+import type { AttemptEvent } from "./machine.ts";
+import { Masker } from "./masker.ts";
+import { persist } from "./persist.ts";
+import { place } from "./placement.ts";
+import type { RunPorts } from "./ports.ts";
+import type { Attempt, TaskRun } from "./state.ts";
+import { secretValuesOf } from "./task-plan.ts";
+
+interface Surroundings {
+  ports: RunPorts;
+  task: TaskRun;
+  key: LogKey;
+  emit: (event: AttemptEvent) => void;
+  /** The attempt as last saved. */
+  current: () => { attempt: Attempt; stopping: boolean };
+}
+
+/** The activities of one attempt. Each may be cut off at any point and begun again, in any process. */
+export class AttemptWorker {
+  readonly #in: Surroundings;
+  #handle: AttemptHandle | undefined;
+
+  constructor(surroundings: Surroundings) {
+    this.#in = surroundings;
+  }
+
+  async place(signal: AbortSignal): Promise<void> {
+    const { ports, task, emit } = this.#in;
+    const { id, number } = this.#in.current().attempt;
+    const create = async (environment: string): Promise<AttemptHandle> => {
+      const [plan, template] = await Promise.all([
+        ports.plan(task.name),
+        ports.template(task.name, environment),
+      ]);
+      const env = { ...plan.env, EBBTIDE_ATTEMPT: { type: "text", value: String(number) } as const };
+      return await (await ports.runner(environment)).create({ ...plan, id, template, env });
+    };
+    const onWaiting = (reason: string): void => emit({ type: "waiting", reason });
+    const placed = await place(
+      { environments: task.environments, create, patienceMs: ports.patienceMs, onWaiting },
+      signal,
+    );
+    if ("failure" in placed) return this.#end({ outcome: { type: "startFailed" }, message: placed.failure });
+    this.#handle = placed.handle;
+    emit({ type: "placed", environment: placed.environment, ref: placed.handle.ref });
+  }
+
+  async awaitStart(signal: AbortSignal): Promise<void> {
+    // After a restart the deadline may have passed while the attempt began unseen.
+    const state =
+      this.#in.current().attempt.placed &&
+      (await this.#call((handle) => handle.state(), signal).catch(() => undefined));
+    if (state && state.phase !== "ended") this.#observe(state);
+    if (!state || state.phase === "waiting") this.#in.emit({ type: "overdue" });
+  }
+
+  async follow(signal: AbortSignal): Promise<void> {
+    try {
+      await this.#call(
+        async (handle) => (this.#in.current().stopping ? undefined : await handle.start()),
+        signal,
+      );
+    } catch (error) {
+      signal.throwIfAborted();
+      const started = this.#in.current().attempt.startedAt !== undefined;
+      const outcome = started
+        ? ({ type: "lost", neverStarted: false } as const)
+        : ({ type: "startFailed" } as const);
+      return this.#end({ outcome, message: errorText(error) });
+    }
+    const failed = new AbortController();
+    const waiting = this.#call(
+      (handle) => handle.wait({ signal, onChange: (state) => this.#observe(state) }),
+      signal,
+    ).catch((error: unknown): AttemptResult => {
+      failed.abort(error);
+      return { outcome: { type: "lost", neverStarted: false }, message: errorText(error) };
+    });
+    await this.#copyLog(signal, failed.signal);
+    const result = await waiting;
+    signal.throwIfAborted();
+    this.#end(
+      result,
+      await this.#handle?.metrics().catch((error: unknown) => ({ problem: errorText(error) })),
+    );
+  }
+
+  async stop(signal: AbortSignal): Promise<void> {
+    try {
+      await this.#call((handle) => handle.stop(), signal);
+    } catch (error) {
+      signal.throwIfAborted();
+      // Ending it here leads on to its removal, which is the other way to stop it.
+      this.#end({
+        outcome: { type: "stopped" },
+        warnings: [`it could not be stopped gently: ${errorText(error)}`],
+      });
+    }
+  }
+
+  async remove(signal: AbortSignal): Promise<void> {
+    await this.#in.ports.log.finish(this.#in.key);
+    try {
+      await this.#call((handle) => handle.destroy(), signal);
+    } catch (error) {
+      signal.throwIfAborted();
+      this.#in.ports.notify(`the attempt could not be removed from its environment: ${errorText(error)}`);
+    }
+    this.#in.emit({ type: "removed" });
+  }
+
+  async #copyLog(signal: AbortSignal, waitFailed: AbortSignal): Promise<void> {
+    const { ports, task, key, emit } = this.#in;
+    const plan = await ports.plan(task.name);
+    const steps = "steps" in plan.work ? plan.work.steps : [];
+    const masker = new Masker(secretValuesOf(plan));
+    for await (const batch of this.#readLog(
+      await ports.log.resume(key),
+      AbortSignal.any([signal, waitFailed]),
+    )) {
+      signal.throwIfAborted();
+      for (const entry of batch.entries) {
+        if (entry.type === "stepStart")
+          emit({ type: "stepStarted", index: entry.step, name: steps[entry.step]?.name ?? "command" });
+        if (entry.type === "stepEnd")
+          emit({ type: "stepEnded", index: entry.step, exitCode: entry.exitCode });
+      }
+      await ports.log.append(key, masker.mask(batch));
+    }
+    const entries = masker.flush();
+    if (entries.length > 0) await ports.log.append(key, { entries });
+  }
+
+  /** A log that cannot be read does not decide the attempt's result. */
+  async *#readLog(cursor: string | undefined, signal: AbortSignal): AsyncGenerator<LogBatch> {
+    try {
+      yield* this.#handle?.logs({ cursor, signal }) ?? [];
+    } catch (error) {
+      yield {
+        entries: [{ type: "gap", reason: `the rest of the log could not be read: ${errorText(error)}` }],
+      };
+    }
+  }
+
+  #observe(state: AttemptState): void {
+    if (state.phase === "waiting") this.#in.emit({ type: "waiting", reason: state.reason });
+    if (state.phase === "running") this.#in.emit({ type: "running", reason: state.reason });
+  }
+
+  #end(result: AttemptResult, usage: Usage = {}): void {
+    this.#in.emit({ type: "ended", result, usage });
+  }
+
+  #call<T>(use: (handle: AttemptHandle) => Promise<T>, signal: AbortSignal): Promise<T> {
+    const { ports, current } = this.#in;
+    const call = async (): Promise<T> => {
+      const { placed } = current().attempt;
+      if (!placed) throw new Error("the attempt has no environment yet");
+      this.#handle ??= await (await ports.runner(placed.environment)).attach(placed.ref);
+      return await use(this.#handle);
+    };
+    return persist(call, signal, (text) => ports.notify(`${text}; trying again`));
+  }
+}

@@ -1,0 +1,133 @@
+import type { AttemptSpec, Env, EnvValue, Step } from "../../contracts/attempt.ts";
+import type { TaskNeeds } from "../../contracts/env-builder.ts";
+import { type Path, type Problem, under } from "../../formats/input-error.ts";
+import { amountsOf, readAmounts } from "../file/amounts.ts";
+import { evaluate, isTrue } from "../file/expression.ts";
+import { FREE_TEXT_IN_IMAGE, freeTextStaysInTag } from "../file/image.ts";
+import type { Job, Task } from "../file/job.ts";
+import type { EnvSettings, StepSettings } from "../file/schema.ts";
+import { formatScheduledAt, type RunFacts, scopeOf } from "../file/scope.ts";
+import { checkSizes } from "../file/sizes.ts";
+import { parseCondition, parseTemplate, render, renderPart } from "../file/template.ts";
+import { variablesOf } from "../file/variables.ts";
+
+/** What all attempts of a task share. It holds the secrets' values, so it is never stored. */
+export type TaskPlan = Omit<AttemptSpec, "id" | "template">;
+
+export type Planned = { plan: TaskPlan } | { skipped: string } | { problems: Problem[] };
+
+/** Gives a secret's value, or says how to provide it. */
+export type SecretSource = (name: string) => Promise<{ value: string } | { missing: string }>;
+
+/** Puts a run's parameters and secrets into a task. */
+export async function planTask(
+  job: Job,
+  task: Task,
+  run: RunFacts,
+  secretOf: SecretSource,
+): Promise<Planned> {
+  const scope = scopeOf(run, job.params);
+  const holds = (condition: string | undefined): boolean =>
+    condition === undefined || isTrue(evaluate(parseCondition(condition), scope));
+  const wanted = [...(task.steps ?? []).entries()].filter(([, step]) => holds(step.if));
+  if (!holds(task.if)) return { skipped: `${task.if?.trim()} is false` };
+  if (task.steps && wanted.length === 0) return { skipped: "the `if` of every step is false" };
+
+  const { amounts, problems } = readAmounts(task, (typed) => render(typed, scope));
+  const sized: { path: Path; text: string }[] = [];
+  const renderAt = (path: Path, typed: string): string => {
+    const text = render(typed, scope);
+    sized.push({ path, text });
+    return text;
+  };
+  const resolveValue = async (path: Path, setting: EnvSettings[string]): Promise<EnvValue> => {
+    if (typeof setting === "string") return { type: "text", value: renderAt(path, setting) };
+    const asFile = setting.as === "file";
+    if ("clusterSecret" in setting)
+      return { type: "clusterSecret", name: setting.clusterSecret, key: setting.key, asFile };
+    const found = await secretOf(setting.secret);
+    if ("missing" in found) problems.push({ path, message: found.missing });
+    else if (!asFile) sized.push({ path, text: found.value });
+    return { type: "secret", value: "value" in found ? found.value : "", asFile };
+  };
+  const resolveEnv = async (prefix: Path, settings: EnvSettings): Promise<Env> => {
+    const env: Env = {};
+    for (const [name, setting] of Object.entries(settings))
+      env[name] = await resolveValue([...prefix, "env", name], setting);
+    return env;
+  };
+
+  const env = { ...(await resolveEnv([], task.env)), ...runVariables(run) };
+  const steps: Step[] = [];
+  for (const [index, step] of wanted)
+    steps.push(toStep(task, step, await resolveEnv(["steps", index], step.env)));
+  const command = task.command?.map((word, index) => renderAt(["command", index], word));
+  if (!freeTextStaysInTag(parseTemplate(task.image ?? ""), job.params, (part) => renderPart(part, scope))) {
+    problems.push({ path: ["image"], message: `${FREE_TEXT_IN_IMAGE}, and its value cannot hold a /` });
+  }
+  problems.push(
+    ...checkSizes(
+      steps.map(({ script }) => script),
+      sized,
+    ),
+  );
+  if (problems.length > 0) return { problems: under(task.path, problems) };
+
+  const { timeoutMs, ...resources } = amounts;
+  const plan: TaskPlan = {
+    names: { job: job.name, run: run.id, task: task.name },
+    image: task.image === undefined ? undefined : render(task.image, scope),
+    resources,
+    env,
+    work: command ? { command } : { steps },
+    workingDirectory: task.workingDirectory,
+    timeoutMs,
+    gracePeriodMs: task.gracePeriod,
+    startTimeoutMs: task.startTimeout,
+  };
+  return { plan };
+}
+
+/** `settings` is the task's `platform.<name>`, checked by the schema of the environment's builder. */
+export function needsOf(job: Job, task: Task, settings: unknown): TaskNeeds {
+  return {
+    job: job.name,
+    task: task.name,
+    image: task.image,
+    resources: amountsOf(task).flatMap(({ name }) => (name === "timeoutMs" ? [] : [name])),
+    clusterSecrets: variablesOf(task).flatMap(({ path, value }) =>
+      typeof value === "object" && "clusterSecret" in value
+        ? [{ name: value.clusterSecret, path: [...path] }]
+        : [],
+    ),
+    settings,
+  };
+}
+
+export function secretValuesOf({ env, work }: TaskPlan): string[] {
+  const envs = [env, ...("steps" in work ? work.steps.map((step) => step.env ?? {}) : [])];
+  return envs
+    .flatMap(Object.values)
+    .flatMap((value: EnvValue) => (value.type === "secret" ? [value.value] : []));
+}
+
+function runVariables(run: RunFacts): Env {
+  return {
+    EBBTIDE_JOB: { type: "text", value: run.job },
+    EBBTIDE_RUN_ID: { type: "text", value: run.id },
+    EBBTIDE_SCHEDULED_AT: { type: "text", value: formatScheduledAt(run) },
+  };
+}
+
+function toStep(task: Task, step: StepSettings, env: Env): Step {
+  const shell = step.shell ?? task.shell;
+  const firstLine = step.run.trim().split("\n", 1).join("");
+  return {
+    name: step.name ?? (firstLine.length > 60 ? `${firstLine.slice(0, 59).toWellFormed()}…` : firstLine),
+    script: step.run,
+    when: step.when,
+    shell: typeof shell === "string" ? shell.trim().split(/\s+/) : shell,
+    env,
+    workingDirectory: step.workingDirectory,
+  };
+}

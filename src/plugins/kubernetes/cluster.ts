@@ -1,0 +1,57 @@
+import { resolve } from "node:path";
+import { KubernetesClient } from "../../clients/kubernetes/client.ts";
+import { findCluster } from "../../clients/kubernetes/connection.ts";
+import { readSettingFile } from "../../clients/kubernetes/credentials.ts";
+import { PrometheusClient } from "../../clients/prometheus/client.ts";
+import type { PluginContext } from "../../contracts/plugin.ts";
+import { MetricsServer } from "./metrics-server.ts";
+import { ownPods } from "./names.ts";
+import type { Options } from "./options.ts";
+import { PodWatch } from "./pod-watch.ts";
+import { PrometheusUsage } from "./prometheus-usage.ts";
+import type { UsageSource } from "./usage-source.ts";
+
+/** What all attempts of one environment share. */
+export interface Cluster {
+  client: KubernetesClient;
+  /** Where new Pods go. Older ones may be elsewhere, if the setting has changed. */
+  namespace: string;
+  usage: UsageSource | undefined;
+  watchOf(namespace: string): PodWatch;
+  close(): Promise<void>;
+}
+
+export async function openCluster(
+  options: Options,
+  { baseDirectory, installation }: PluginContext,
+): Promise<Cluster> {
+  const client = new KubernetesClient(await findCluster(options, baseDirectory));
+  const usage: UsageSource | undefined = options.metricsServer
+    ? new MetricsServer(client, ownPods(installation))
+    : await openPrometheus(options, baseDirectory);
+  const watches = new Map<string, PodWatch>();
+  return {
+    client,
+    namespace: options.namespace ?? client.access.namespace,
+    usage,
+    watchOf: (namespace) => {
+      const watch = watches.get(namespace) ?? new PodWatch(client, namespace, ownPods(installation));
+      watches.set(namespace, watch);
+      return watch;
+    },
+    close: async () => {
+      for (const watch of watches.values()) watch.close();
+      await Promise.all([client.close(), usage?.close?.()]);
+    },
+  };
+}
+
+async function openPrometheus(
+  { prometheus }: Options,
+  baseDirectory: string,
+): Promise<UsageSource | undefined> {
+  if (!prometheus) return undefined;
+  const { url, token, caFile, labels = {} } = prometheus;
+  const ca = caFile && (await readSettingFile("prometheus.caFile", resolve(baseDirectory, caFile)));
+  return new PrometheusUsage(new PrometheusClient({ url: new URL(url), ca }, token), labels);
+}

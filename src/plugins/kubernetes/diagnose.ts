@@ -1,0 +1,83 @@
+import type { VersionInfo } from "@kubernetes/client-node";
+import { corePath } from "../../clients/kubernetes/client.ts";
+import { statusOf } from "../../clients/kubernetes/errors.ts";
+import type { AttemptSpec } from "../../contracts/attempt.ts";
+import type { Finding } from "../../contracts/env-runner.ts";
+import { failureOf } from "../../contracts/environment-error.ts";
+import { errorText } from "../../formats/thrown.ts";
+import { createBuilder } from "./builder.ts";
+import type { Cluster } from "./cluster.ts";
+import type { Options } from "./options.ts";
+import { buildPod } from "./pod-spec.ts";
+import { remedyFor } from "./refusals.ts";
+import { checkRights } from "./rights.ts";
+
+// Scheduling gates are on by default from 1.27, and sidecars from 1.29.
+const OLDEST_MINOR = 29;
+
+export async function diagnoseCluster(
+  cluster: Cluster,
+  options: Options,
+  installation: string,
+): Promise<Finding[]> {
+  const { client, namespace, usage } = cluster;
+  const { gitVersion, minor } = await client.request<VersionInfo>("GET", "/version");
+  const findings: Finding[] = [
+    { level: "ok", message: `${client.access.url.origin} answers: Kubernetes ${gitVersion}` },
+  ];
+  if (Number.parseInt(minor) < OLDEST_MINOR)
+    findings.push({ level: "error", message: `Ebbtide needs Kubernetes 1.${OLDEST_MINOR} or later` });
+  if (client.access.insecure) {
+    findings.push({
+      level: "warning",
+      message: "the kubeconfig turns TLS verification off",
+      remedy: "give it the cluster's certificate authority",
+    });
+  }
+  findings.push(...(await checkRights(client, namespace)));
+  if (findings.every(({ level }) => level !== "error"))
+    findings.push(await tryPod(cluster, options, installation));
+  return usage ? [...findings, await usage.diagnose(namespace)] : findings;
+}
+
+/** A dry run meets what rights alone do not show: a missing namespace, quotas and admission policies. */
+async function tryPod(
+  { client, namespace }: Cluster,
+  options: Options,
+  installation: string,
+): Promise<Finding> {
+  const names = { job: "doctor", run: "doctor", task: "main" };
+  const spec: AttemptSpec = {
+    id: "doctor",
+    names,
+    template: await createBuilder(options).prepare({
+      ...names,
+      resources: [],
+      clusterSecrets: [],
+      settings: undefined,
+    }),
+    image: options.defaults.image ?? "busybox:1",
+    resources: {},
+    env: {},
+    work: { steps: [{ name: "doctor", script: "true", when: "success" }] },
+    gracePeriodMs: 1000,
+    startTimeoutMs: 1000,
+  };
+  try {
+    const { pod } = buildPod(spec, { ...options, installation, token: "0" });
+    await client.request("POST", corePath(namespace, "pods"), { body: pod, query: { dryRun: "All" } });
+    return { level: "ok", message: `the namespace ${namespace} accepts a job's Pod` };
+  } catch (error) {
+    const message = errorText(error);
+    // A policy may refuse this Pod, as for its image or for having no limits, and still take the user's.
+    const stopsAll =
+      statusOf(error) === 404 ||
+      message.includes("violates PodSecurity") ||
+      failureOf(error).kind === "unreachable";
+    return {
+      level: stopsAll ? "error" : "warning",
+      message: `a trial Pod was refused: ${message}`,
+      remedy: remedyFor(message),
+    };
+  }
+}

@@ -1,0 +1,150 @@
+import type { IncomingMessage } from "node:http";
+import type { KubernetesClient, Query } from "../../../clients/kubernetes/client.ts";
+import { statusOf } from "../../../clients/kubernetes/errors.ts";
+import { failureOf } from "../../../contracts/environment-error.ts";
+import { errorText } from "../../../formats/thrown.ts";
+import { Backoff, sleep } from "../../../time/waiting.ts";
+import type { RawPiece } from "../../script/decode-log.ts";
+import type { PodObserver } from "../pod-observer.ts";
+import { hasRun } from "../pod-view.ts";
+import { StallGuard } from "./stall-guard.ts";
+import { DISORDER_MS, type LogPosition, StampedLines } from "./stamped-lines.ts";
+
+const ROTATED = "the node rotated the log before it was read, so lines may be missing here";
+// Once the attempt has ended: for a node that does not answer, and for an API server that does not.
+const NODE_PATIENCE_MS = 20_000;
+const CLUSTER_PATIENCE_MS = 10 * 60_000;
+const EXPLAINED_JUMP_MS = 2500;
+const NOWHERE: LogPosition = { stamp: "", nth: 0, bytes: 0 };
+
+type Piece = RawPiece<LogPosition>;
+
+interface Target {
+  path: string;
+  container: string;
+  hasEndMark: boolean;
+}
+
+/** One container's log, whole and without repeats, however often the connection is cut. */
+export class PodLog {
+  readonly hasEndMark: boolean;
+  readonly #client: KubernetesClient;
+  readonly #observer: PodObserver;
+  readonly #target: Target;
+  #position = NOWHERE;
+
+  constructor(client: KubernetesClient, observer: PodObserver, target: Target) {
+    this.#client = client;
+    this.#observer = observer;
+    this.#target = target;
+    this.hasEndMark = target.hasEndMark;
+  }
+
+  async *read(from: LogPosition | undefined, signal: AbortSignal | undefined): AsyncGenerator<Piece> {
+    this.#position = from ?? NOWHERE;
+    if (!(await this.#awaitContainer(signal))) return;
+    const pauses = new Backoff(50, 3000);
+    for (let failingSince: number | undefined; ; ) {
+      // Read before the pass: only one that began after the end can have seen everything.
+      const state = await this.#observer.look(signal).catch(() => undefined);
+      const before = this.#position;
+      let pauseMs = 0;
+      try {
+        const complete = yield* this.#pass(state?.phase !== "ended", signal);
+        if (state?.phase === "ended" && this.#position === before) {
+          yield { position: before, gap: complete || this.hasEndMark ? undefined : ROTATED };
+          return;
+        }
+        failingSince = undefined;
+      } catch (error) {
+        signal?.throwIfAborted();
+        const status = statusOf(error);
+        if (state?.phase === "ended" && this.#position === before) failingSince ??= Date.now();
+        const isLost = state?.phase === "ended" && !this.#status()?.state?.terminated;
+        const patienceMs =
+          isLost || status === 404 ? 0 : status === undefined ? CLUSTER_PATIENCE_MS : NODE_PATIENCE_MS;
+        if (status === 403 || Date.now() - (failingSince ?? Infinity) >= patienceMs) {
+          yield {
+            position: this.#position,
+            gap: `the rest of the log could not be read: ${errorText(error)}`,
+          };
+          return;
+        }
+        pauseMs = failureOf(error).retryAfterMs;
+      }
+      if (this.#position !== before) pauses.reset();
+      await sleep(Math.max(pauseMs, pauses.next()), signal);
+    }
+  }
+
+  #status(): NonNullable<PodObserver["pod"]>["job"] {
+    const { job, prerequisites = [] } = this.#observer.pod ?? {};
+    return [job, ...prerequisites].find((status) => status?.name === this.#target.container);
+  }
+
+  async #awaitContainer(signal: AbortSignal | undefined): Promise<boolean> {
+    for await (const _state of this.#observer.states(signal)) if (hasRun(this.#status())) return true;
+    return false;
+  }
+
+  /** Reads one response. Returns whether it held the place to carry on from. */
+  async *#pass(follow: boolean, signal: AbortSignal | undefined): AsyncGenerator<Piece, boolean> {
+    const from = this.#position.stamp === "" ? undefined : this.#position;
+    const sinceTime =
+      from && new Date(Date.parse(from.stamp) - DISORDER_MS).toISOString().replace(/\.\d+Z$/, "Z");
+    const cut = new AbortController();
+    const guard = new StallGuard({
+      hasEnded: () => this.#observer.ended,
+      isBehind: async () =>
+        (await this.#peek({ tailLines: 1 }, cut.signal)) > (Date.parse(this.#position.stamp) || 0),
+      cut: () => cut.abort(),
+    });
+    const lines = new StampedLines(from);
+    let response: IncomingMessage | undefined;
+    try {
+      guard.waiting();
+      const query = this.#query({ follow, sinceTime });
+      response = await this.#client.open("GET", this.#target.path, {
+        query,
+        signal: AbortSignal.any([cut.signal, ...(signal ? [signal] : [])]),
+      });
+      let silentMs = 0;
+      for await (const chunk of response as AsyncIterable<Buffer>) {
+        silentMs += guard.received();
+        for (const piece of lines.push(chunk)) {
+          if (piece.type === "replay") return true;
+          if (piece.type === "data") yield { data: piece.data, position: (this.#position = piece.position) };
+          else if (piece.type === "missed" || (await this.#maySkip(piece, silentMs)))
+            yield { gap: ROTATED, position: this.#position };
+          silentMs = 0;
+        }
+        guard.waiting();
+      }
+      return lines.caughtUp;
+    } finally {
+      guard.stop();
+      cut.abort();
+      response?.destroy();
+    }
+  }
+
+  /** A kubelet whose reader lags goes from the file that it has open straight to the newest one. */
+  async #maySkip({ fromMs, toMs }: { fromMs: number; toMs: number }, silentMs: number): Promise<boolean> {
+    if (toMs - fromMs - silentMs < EXPLAINED_JUMP_MS) return false;
+    return !((await this.#peek({}).catch(() => Number.NaN)) <= fromMs + 1000);
+  }
+
+  /** The time of the first line that the query gives, or NaN. */
+  async #peek(query: Query, signal?: AbortSignal): Promise<number> {
+    const text = await this.#client.readText(this.#target.path, {
+      query: this.#query({ ...query, limitBytes: 64 }),
+      signal,
+      timeoutMs: 5000,
+    });
+    return Date.parse(text.split(" ", 1).join(""));
+  }
+
+  #query(more: Query): Query {
+    return { container: this.#target.container, timestamps: true, ...more };
+  }
+}

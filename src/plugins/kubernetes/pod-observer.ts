@@ -1,0 +1,125 @@
+import type { CoreV1Event, V1Pod } from "@kubernetes/client-node";
+import { corePath, type KubernetesClient } from "../../clients/kubernetes/client.ts";
+import type { AttemptState } from "../../contracts/attempt.ts";
+import { errorText } from "../../formats/thrown.ts";
+import { Backoff, Bell } from "../../time/waiting.ts";
+import type { Options } from "./options.ts";
+import { type Circumstances, judgePod, STARTING } from "./pod-verdict.ts";
+import { epochMs, type PodView, viewPod } from "./pod-view.ts";
+import type { PodWatch } from "./pod-watch.ts";
+
+const EVENTS_EVERY_MS = 4000;
+const LOOK_EVERY_MS = 1000;
+
+export type PodRef = { namespace: string; name: string; uid: string; token: string; scripted: boolean };
+
+export interface PodSurroundings {
+  client: KubernetesClient;
+  watch: PodWatch;
+  options: Pick<Options, "pullTimeout" | "lostAfter">;
+}
+
+/** Knows how one attempt's Pod is doing: from the shared watch, and by asking when that has no answer. */
+export class PodObserver {
+  /** The last that was seen. */
+  pod: PodView | undefined;
+  stopRequested = false;
+  readonly #ref: PodRef;
+  readonly #in: PodSurroundings;
+  readonly #changed = new Bell();
+  #state: AttemptState = { phase: "waiting", reason: STARTING };
+  #since = new Map<string, number>();
+  #event: { dueAt?: number; latest?: Circumstances["event"] } = {};
+  #deleted: PodView | undefined;
+
+  constructor(ref: PodRef, surroundings: PodSurroundings) {
+    this.#ref = ref;
+    this.#in = surroundings;
+  }
+
+  get ended(): boolean {
+    return this.#state.phase === "ended";
+  }
+
+  /** Asks the API server. A Pod of the same name with another uid is not this one. */
+  async fetch(signal?: AbortSignal): Promise<PodView | undefined> {
+    const { namespace, name, uid } = this.#ref;
+    const pod = await this.#in.client.find<V1Pod>(corePath(namespace, "pods", name), { signal });
+    return pod?.metadata?.uid === uid ? viewPod(pod) : undefined;
+  }
+
+  /** An end is final, so that all who ask get the same one. */
+  async look(signal?: AbortSignal): Promise<AttemptState> {
+    if (this.ended) return this.#state;
+    const present = this.#in.watch.get(this.#ref.uid) ?? (await this.fetch(signal));
+    if (this.ended) return this.#state;
+    this.pod = present ?? this.#deleted ?? this.pod;
+    const [now, since] = [Date.now(), new Map<string, number>()];
+    this.#state = judgePod(this.pod, {
+      gone: !present,
+      stopRequested: this.stopRequested || this.pod?.stopRequested === true,
+      pullTimeoutMs: this.#in.options.pullTimeout,
+      lostAfterMs: this.#in.options.lostAfter,
+      event: this.#event.latest,
+      lastedMs: (condition) => {
+        const first = this.#since.get(condition) ?? now;
+        since.set(condition, first);
+        return now - first;
+      },
+    });
+    this.#since = since;
+    if (this.ended) this.#changed.ring();
+    else if (this.#state.phase === "waiting" && this.pod?.node) void this.#readEventsIfDue();
+    return this.#state;
+  }
+
+  /** Yields each look until the end, through any failure to reach the cluster. */
+  async *states(signal?: AbortSignal): AsyncGenerator<AttemptState> {
+    let stale = false;
+    const unlisten = this.#in.watch.listen(this.#ref.uid, (deleted) => {
+      this.#deleted ??= deleted;
+      stale = true;
+      this.#changed.ring();
+    });
+    try {
+      for (const pauses = new Backoff(500, 5000); ; ) {
+        signal?.throwIfAborted();
+        stale = false;
+        let pauseMs = LOOK_EVERY_MS;
+        const state = await this.look(signal).catch((error: unknown): AttemptState => {
+          signal?.throwIfAborted();
+          pauseMs = pauses.next();
+          return this.#state.phase === "ended"
+            ? this.#state
+            : { phase: this.#state.phase, reason: errorText(error) };
+        });
+        yield state;
+        if (state.phase === "ended") return;
+        if (!stale && !this.ended) await this.#changed.wait(signal, pauseMs);
+      }
+    } finally {
+      unlisten();
+    }
+  }
+
+  /** Only events tell of a slow pull or a volume that does not mount. The right to read them is optional. */
+  async #readEventsIfDue(): Promise<void> {
+    if (Date.now() < (this.#event.dueAt ??= Date.now() + EVENTS_EVERY_MS)) return;
+    this.#event.dueAt = Infinity;
+    const query = { fieldSelector: `involvedObject.uid=${this.#ref.uid},source=kubelet` };
+    try {
+      const { items } = await this.#in.client.request<{ items: CoreV1Event[] }>(
+        "GET",
+        corePath(this.#ref.namespace, "events"),
+        { query },
+      );
+      // Within one second, a failure comes after the pull that it ends.
+      const order = (event: CoreV1Event): number =>
+        epochMs(event.lastTimestamp) + (event.reason === "Pulling" ? 0 : 1);
+      const { reason, message } = items.toSorted((a, b) => order(a) - order(b)).at(-1) ?? {};
+      this.#event = { latest: reason && message ? { reason, message } : undefined };
+    } catch {
+      this.#event = { dueAt: Date.now() + 15 * EVENTS_EVERY_MS };
+    }
+  }
+}

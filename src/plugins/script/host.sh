@@ -1,0 +1,55 @@
+# shellcheck shell=sh disable=SC2154
+# What steps.sh needs on a machine that it shares with other programs. It must lead a session of its own.
+
+_ebb_leader=$$ _ebb_self=$$
+
+_ebb_open() {
+  # Only one process can create this file, so the steps run once however often the attempt is started.
+  set -C
+  true >"$_ebb_dir/claimed" || exit 0
+  set +C
+  _ebb_tool mkfifo "$_ebb_dir/pipe" "$_ebb_dir/lifeline" || exit 125
+  # Output goes through a pipe, because `echo >/dev/stderr` would empty a file.
+  (trap '' TERM INT HUP; _ebb_tool cat) <"$_ebb_dir/pipe" >>"$_ebb_dir/output" &
+  _ebb_relay=$!
+  # The lifeline has a reader for exactly as long as this shell lives; a pid could be reused.
+  exec >"$_ebb_dir/pipe" 9<>"$_ebb_dir/lifeline"
+  echo $$ >"$_ebb_dir/pid"
+}
+
+# The job's processes: those of the session, those that left it but kept the environment, and their descendants.
+_ebb_find() {
+  if [ -r /proc/self/stat ]; then
+    _ebb_tool cat /proc/[0-9]*/stat >"$_ebb_dir/processes"
+    _ebb_tool grep -lsF "EBBTIDE_WORKSPACE=$_ebb_workspace" /proc/[0-9]*/environ >>"$_ebb_dir/processes"
+  else
+    _ebb_tool ps -A -o pid= -o state= -o ppid= -o pgid= >"$_ebb_dir/processes"
+  fi
+  # shellcheck disable=SC2016
+  _ebb_found=$(_ebb_tool awk -v leader="$_ebb_leader" -v timer="$_ebb_timer" -v relay="$_ebb_relay" '
+    /^\/proc\// { split($0, part, "/"); root[part[3]] = 1; next }
+    { pid = $1; sub(/^ *[0-9]+ +(\(.*\) )?/, "") }
+    $1 !~ /^Z/ { parent[pid] = $2; if (leader != "" && ($3 == leader || $4 == leader)) root[pid] = 1 }
+    END {
+      for (pid in parent) {
+        ours = depth = 0
+        for (up = pid; (up in parent) && depth++ < 1000; up = parent[up]) {
+          if (up == timer || up == relay) { ours = 0; break }
+          if (up in root) ours = 1
+        }
+        if (ours) print pid
+      }
+    }' "$_ebb_dir/processes")
+  _ebb_pids=
+  for _ebb_pid in $_ebb_found; do
+    if [ "$_ebb_pid" != "$_ebb_self" ] && kill -0 "$_ebb_pid"; then _ebb_pids="$_ebb_pids $_ebb_pid"; fi
+  done
+}
+
+_ebb_measure() {
+  times >"$_ebb_dir/times"
+  { read -r _ebb_user && read -r _ebb_user _ebb_system; } <"$_ebb_dir/times"
+  _ebb_usage="cpu_user=$_ebb_user cpu_system=$_ebb_system"
+}
+
+_ebb_linger() { :; }

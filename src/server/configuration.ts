@@ -1,0 +1,51 @@
+import { existsSync } from "node:fs";
+import { dirname, resolve } from "node:path";
+import * as z from "zod";
+import { filledText, mapping, namedEntries, section } from "../formats/fields.ts";
+import { YamlDocument } from "../formats/yaml-document.ts";
+
+export const DEFAULT_CONFIGURATION_FILE = "ebbtide.yaml";
+
+const environmentName = z
+  .string()
+  .regex(/^[A-Za-z\d][\w.-]{0,62}$/, "use up to 63 letters, digits, _, - and .");
+
+const environment = section(
+  z.looseObject({
+    type: filledText.optional().describe("A built-in type, a module's path or a package. Default: the name."),
+  }),
+);
+
+const pluginChoice = section(
+  mapping({
+    use: filledText.optional().describe("A built-in's name, a module's path or a package."),
+    options: section(namedEntries(z.string(), z.unknown())),
+  }),
+);
+
+export const configurationSchema = mapping({
+  defaultEnvironment: filledText.optional().describe("For jobs that name none. Default: local."),
+  environments: section(namedEntries(environmentName, environment)),
+  plugins: section(mapping({ config: pluginChoice })),
+});
+
+export interface Configuration extends z.output<typeof configurationSchema> {
+  /** For pointing at a line. */
+  document: YamlDocument;
+  /** False where there is no file, and all is as by default. */
+  written: boolean;
+  baseDirectory: string;
+}
+
+export async function loadConfiguration(file: string | undefined): Promise<Configuration> {
+  if (file === undefined && !existsSync(DEFAULT_CONFIGURATION_FILE)) {
+    return { ...(await readConfiguration(new YamlDocument("", DEFAULT_CONFIGURATION_FILE))), written: false };
+  }
+  return await readConfiguration(await YamlDocument.read(file ?? DEFAULT_CONFIGURATION_FILE));
+}
+
+export async function readConfiguration(document: YamlDocument): Promise<Configuration> {
+  const settings =
+    document.value === null ? configurationSchema.parse({}) : await document.parse(configurationSchema);
+  return { ...settings, document, written: true, baseDirectory: resolve(dirname(document.file)) };
+}

@@ -1,0 +1,94 @@
+import type { EnvBuilder } from "../contracts/env-builder.ts";
+import type { EnvRunner } from "../contracts/env-runner.ts";
+import type { Plugin } from "../contracts/plugin.ts";
+import { suggest } from "../formats/suggestion.ts";
+import { builtInNames } from "../plugins/loader/load.ts";
+import type { PluginHost, PluginUse } from "./plugin-host.ts";
+
+/** The named environments. Each is opened at first use, so that one that is broken holds up no other. */
+export class Environments {
+  readonly #host: PluginHost;
+  readonly #builders = new Map<string, Promise<EnvBuilder>>();
+  readonly #runners = new Map<string, Promise<EnvRunner>>();
+
+  constructor(host: PluginHost) {
+    this.#host = host;
+  }
+
+  get configured(): string[] {
+    return Object.keys(this.#host.configuration.environments);
+  }
+
+  get names(): string[] {
+    return [...new Set([...this.configured, ...builtInNames("envRunner")])];
+  }
+
+  get defaultName(): string {
+    return this.#host.configuration.defaultEnvironment ?? "local";
+  }
+
+  /** Says what is wrong with a name; `undefined` if it is known. */
+  unknown(name: string): string | undefined {
+    return this.names.includes(name)
+      ? undefined
+      : `there is no environment "${name}"; ${suggest(name, this.names)}`;
+  }
+
+  typeOf(name: string): string {
+    return this.#use("envRunner", name).specifier;
+  }
+
+  builderPlugin(name: string): Promise<Plugin<"envBuilder">> {
+    return this.#host.load(this.#use("envBuilder", name));
+  }
+
+  builder(name: string): Promise<EnvBuilder> {
+    return once(this.#builders, name, () => this.#host.create(this.#use("envBuilder", name)));
+  }
+
+  offlineBuilder(name: string): Promise<EnvBuilder | undefined> {
+    return this.#host.createOffline(this.#use("envBuilder", name));
+  }
+
+  runner(name: string): Promise<EnvRunner> {
+    return once(this.#runners, name, () => this.#host.create(this.#use("envRunner", name)));
+  }
+
+  /** Throws at the first mistake in the configuration, whether or not a job would meet it. */
+  async checkAll(): Promise<void> {
+    await this.#host.check(this.#host.configUse);
+    for (const name of this.configured) {
+      await this.#host.check(this.#use("envBuilder", name));
+      await this.#host.check(this.#use("envRunner", name));
+    }
+    const message = this.unknown(this.defaultName);
+    if (message) throw this.#host.configuration.document.error([{ path: ["defaultEnvironment"], message }]);
+  }
+
+  #use<Kind extends "envBuilder" | "envRunner">(kind: Kind, name: string): PluginUse<Kind> {
+    const { environments } = this.#host.configuration;
+    const { type = name, ...options } =
+      (Object.hasOwn(environments, name) ? environments[name] : undefined) ?? {};
+    const path = ["environments", name];
+    return {
+      kind,
+      specifier: type,
+      specifierPath: [...path, "type"],
+      options,
+      optionsPath: path,
+      instance: `environments/${name}`,
+    };
+  }
+}
+
+/** A failure is not kept, since its cause may pass. */
+function once<T>(made: Map<string, Promise<T>>, name: string, make: () => Promise<T>): Promise<T> {
+  const making =
+    made.get(name) ??
+    make().catch((error: unknown) => {
+      made.delete(name);
+      throw error;
+    });
+  made.set(name, making);
+  return making;
+}

@@ -1,0 +1,92 @@
+// Checks a task against the environments that it may run in.
+import type { EnvBuilder, Remark, TaskNeeds } from "../contracts/env-builder.ts";
+import { type Problem, under } from "../formats/input-error.ts";
+import { suggest } from "../formats/suggestion.ts";
+import { validate } from "../formats/validation.ts";
+import type { Job, Task } from "../jobs/file/job.ts";
+import { needsOf } from "../jobs/run/task-plan.ts";
+import type { Environments } from "./environments.ts";
+
+export interface Review {
+  errors: Problem[];
+  warnings: Problem[];
+  /** What the task asks of each environment that was checked. */
+  needs: Map<string, TaskNeeds>;
+}
+
+/** Where a task runs, unless the user says otherwise. */
+export function environmentsOf(
+  task: Task,
+  environments: Environments,
+): { names: string[]; problems: Problem[] } {
+  const names = task.environment ?? [environments.defaultName];
+  const problems = names.flatMap((name, index): Problem[] => {
+    const message = environments.unknown(name);
+    return message ? [{ path: ["environment", index], message }] : [];
+  });
+  if (
+    !task.environment &&
+    task.image !== undefined &&
+    environments.typeOf(environments.defaultName) === "local"
+  ) {
+    const remedy =
+      "name one, such as kubernetes, with `environment` or --environment; or name local, which ignores the image";
+    problems.push({ path: ["image"], message: `this job has an image but no environment; ${remedy}` });
+  }
+  return { names, problems: under(task.path, problems) };
+}
+
+export async function reviewTask(
+  { job, task }: { job: Job; task: Task },
+  environments: Environments,
+  builders: ReadonlyMap<string, EnvBuilder>,
+): Promise<Review> {
+  const { settings, problems } = await readPlatformSettings(task, environments);
+  const needs = new Map<string, TaskNeeds>();
+  const remarks: Remark[] = [];
+  for (const [name, builder] of problems.length === 0 ? builders : []) {
+    const asked = needsOf(job, task, settings.get((await environments.builderPlugin(name)).name));
+    needs.set(name, asked);
+    for (const remark of await builder.check(asked)) {
+      remarks.push(builders.size > 1 ? { ...remark, message: `in ${name}, ${remark.message}` } : remark);
+    }
+  }
+  return {
+    errors: under(task.path, [...problems, ...remarks.filter(({ severity }) => severity === "error")]),
+    warnings: under(
+      task.path,
+      remarks.filter(({ severity }) => severity === "warning"),
+    ),
+    needs,
+  };
+}
+
+/** All types' settings are checked, so that a mistake for the cluster already shows in a trial on `local`. */
+async function readPlatformSettings(
+  task: Task,
+  environments: Environments,
+): Promise<{ settings: Map<string, unknown>; problems: Problem[] }> {
+  const settings = new Map<string, unknown>();
+  const problems: Problem[] = [];
+  const written = Object.entries(task.platform);
+  const plugins =
+    written.length === 0
+      ? []
+      : await Promise.all(environments.names.map((name) => environments.builderPlugin(name)));
+  const schemas = new Map(
+    plugins.flatMap(({ name, jobSettings }) => (jobSettings ? [[name, jobSettings] as const] : [])),
+  );
+  for (const [type, value] of written) {
+    const schema = schemas.get(type);
+    const result = schema
+      ? await validate(schema, value ?? {})
+      : {
+          problems: [
+            { path: [], atKey: true, message: `unknown key; ${suggest(type, [...schemas.keys()])}` },
+          ],
+        };
+    if (result.problems) problems.push(...under(["platform", type], result.problems));
+    else settings.set(type, result.value);
+  }
+  return { settings, problems };
+}

@@ -1,0 +1,115 @@
+import { join } from "node:path";
+import type { Closable } from "../contracts/closable.ts";
+import type { Config } from "../contracts/config.ts";
+import type { Plugin, PluginKind, PluginKinds } from "../contracts/plugin.ts";
+import { type Path, type Problem, under } from "../formats/input-error.ts";
+import { errorText } from "../formats/thrown.ts";
+import { loadPlugin, PluginLoadError } from "../plugins/loader/load.ts";
+import { checkOptions, readOptions } from "../plugins/loader/options.ts";
+import type { Configuration } from "./configuration.ts";
+
+/** One use of a plugin, as the configuration states it. */
+export interface PluginUse<Kind extends PluginKind> {
+  kind: Kind;
+  specifier: string;
+  specifierPath: Path;
+  options: unknown;
+  optionsPath: Path;
+  /** Names its state directory. */
+  instance: string;
+}
+
+const NO_CONFIG: Config = { setting: async () => undefined, secret: async () => undefined };
+
+/** Makes the plugins that a configuration names, and points at the line when it cannot. */
+export class PluginHost {
+  readonly configuration: Configuration;
+  readonly #installation: string;
+  readonly #stateDirectory: string;
+  readonly #made: Closable[] = [];
+  #config: Promise<Config> | undefined;
+
+  constructor(configuration: Configuration, home: { installation: string; stateDirectory: string }) {
+    this.configuration = configuration;
+    this.#installation = home.installation;
+    this.#stateDirectory = home.stateDirectory;
+  }
+
+  get configUse(): PluginUse<"config"> {
+    const { use = "env", options } = this.configuration.plugins.config;
+    const path = ["plugins", "config"];
+    return {
+      kind: "config",
+      specifier: use,
+      specifierPath: [...path, "use"],
+      options,
+      optionsPath: [...path, "options"],
+      instance: "config",
+    };
+  }
+
+  config(): Promise<Config> {
+    return (this.#config ??= this.create(this.configUse));
+  }
+
+  async load<Kind extends PluginKind>(use: PluginUse<Kind>): Promise<Plugin<Kind>> {
+    try {
+      return await loadPlugin(use.kind, use.specifier, this.configuration.baseDirectory);
+    } catch (error) {
+      if (!(error instanceof PluginLoadError)) throw error;
+      throw this.#refuse([{ path: use.specifierPath, message: error.message }]);
+    }
+  }
+
+  async create<Kind extends PluginKind>(use: PluginUse<Kind>): Promise<PluginKinds[Kind]> {
+    const plugin = await this.load(use);
+    const options = await readOptions(
+      plugin,
+      use.options,
+      use.kind === "config" ? NO_CONFIG : await this.config(),
+    );
+    if (options.problems) throw this.#refuse(under(use.optionsPath, options.problems));
+    return await this.#instantiate(use, plugin, options.value);
+  }
+
+  /** Checks the options without their settings and secrets. The result is `undefined` where it needs them. */
+  async check(use: PluginUse<PluginKind>): Promise<unknown> {
+    const { value, problems } = await checkOptions(await this.load(use), use.options);
+    if (problems.length > 0) throw this.#refuse(under(use.optionsPath, problems));
+    return value;
+  }
+
+  /** For a plugin that is only asked to check things, on a machine that may not have the secrets. */
+  async createOffline<Kind extends PluginKind>(use: PluginUse<Kind>): Promise<PluginKinds[Kind] | undefined> {
+    const options = await this.check(use);
+    return options === undefined ? undefined : await this.#instantiate(use, await this.load(use), options);
+  }
+
+  async close(): Promise<void> {
+    await Promise.allSettled(this.#made.splice(0).map(async (made) => await made.close?.()));
+  }
+
+  async #instantiate<Kind extends PluginKind>(
+    use: PluginUse<Kind>,
+    plugin: Plugin<Kind>,
+    options: unknown,
+  ): Promise<PluginKinds[Kind]> {
+    try {
+      const made = await plugin.create(options, {
+        installation: this.#installation,
+        stateDirectory: join(this.#stateDirectory, use.instance),
+        baseDirectory: this.configuration.baseDirectory,
+      });
+      this.#made.push(made);
+      return made;
+    } catch (error) {
+      throw this.#refuse([
+        { path: use.specifierPath, message: `${plugin.name} could not be set up: ${errorText(error)}` },
+      ]);
+    }
+  }
+
+  #refuse(problems: Problem[]): Error {
+    return this.configuration.document.error(problems);
+  }
+}
