@@ -1,8 +1,5 @@
 # yaml-language-server: $schema=../schema/job.schema.json
-# Runs as it is on this machine, and with `--environment kubernetes` in a Pod.
 name: hello
-environment: local
-image: busybox:1.37
 params:
   who: { default: world }
 env:

@@ -1,1 +1,7 @@
-export {};
+// What `ebbtide/conformance` exports. It needs no particular test framework:
+//   for (const { name, run } of envRunnerCases(subject)) test(name, run);
+export type { ConformanceCase } from "./case.ts";
+export { type ConfigSubject, configCases } from "./config.ts";
+export { type EnvBuilderSubject, envBuilderCases } from "./env-builder.ts";
+export { envRunnerCases } from "./env-runner/index.ts";
+export type { EnvRunnerSubject } from "./env-runner/trial.ts";

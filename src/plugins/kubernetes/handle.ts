@@ -10,8 +10,8 @@ import { PodLog } from "./log/pod-log.ts";
 import type { LogPosition } from "./log/stamped-lines.ts";
 import { CONTAINER, GATE, KEYS, serviceContainer } from "./names.ts";
 import { PodObserver, type PodRef, type PodSurroundings } from "./pod-observer.ts";
-import { CONTROL_DIRECTORY } from "./pod-spec.ts";
 import { reportOf } from "./pod-verdict.ts";
+import { OWN_DIRECTORY } from "./settings.ts";
 import type { UsageSource, UsageTrace } from "./usage-source.ts";
 
 export class PodHandle implements AttemptHandle {
@@ -76,7 +76,7 @@ export class PodHandle implements AttemptHandle {
     if (!(await isRunning())) return;
     const target = { namespace: this.ref.namespace, pod: this.ref.name, container: CONTAINER };
     try {
-      await execInPod(this.#client, target, ["/bin/sh", "-c", `: >${CONTROL_DIRECTORY}/release-${hold}`]);
+      await execInPod(this.#client, target, ["/bin/sh", "-c", `: >${OWN_DIRECTORY}/release-${hold}`]);
     } catch (error) {
       // The release may end the container before the command can say that it worked.
       if (statusOf(error) === 403 || !(await this.#endsSoon())) throw error;

@@ -18,7 +18,6 @@ import { podResources } from "./pod-resources.ts";
 import { OWN_DIRECTORY, type PodSettings } from "./settings.ts";
 
 const WORKSPACE = `${OWN_DIRECTORY}/work`;
-export const CONTROL_DIRECTORY = `${OWN_DIRECTORY}/control`;
 const UNPRIVILEGED_USER = 65532;
 // For the script to write its report after the last grace period.
 const MARGIN_SECONDS = 5;
@@ -44,9 +43,7 @@ export function buildPod(
     { ...program.env, EBBTIDE_WORKSPACE: { type: "text", value: WORKSPACE } },
     secretName(name, context.token),
   );
-  const mounts: Mount[] = [
-    { mountPath: WORKSPACE, volume: { emptyDir: {} } },
-    { mountPath: CONTROL_DIRECTORY, volume: { emptyDir: {} } },
+  const asked: Mount[] = [
     ...(env.files.length > 0
       ? [
           {
@@ -59,6 +56,9 @@ export function buildPod(
     ...(settings.volumes ?? []).map(toMount),
   ];
   const restricted = context.podSecurity === "restricted";
+  const scratch = [OWN_DIRECTORY, WORKSPACE].map((mountPath) => ({ mountPath, volume: { emptyDir: {} } }));
+  const mounts =
+    asked.length > 0 || restricted || needsScratchVolume(spec, settings) ? [...scratch, ...asked] : [];
   const hardening: V1SecurityContext = restricted
     ? { allowPrivilegeEscalation: false, capabilities: { drop: ["ALL"] } }
     : {};
@@ -70,9 +70,9 @@ export function buildPod(
     imagePullPolicy: settings.imagePullPolicy,
     command: program.command.map(literal),
     workingDir:
-      "command" in spec.work && spec.workingDirectory
-        ? posix.resolve(WORKSPACE, spec.workingDirectory)
-        : undefined,
+      "steps" in spec.work
+        ? WORKSPACE
+        : spec.workingDirectory && posix.resolve(WORKSPACE, spec.workingDirectory),
     env: env.variables,
     resources: podResources(spec.resources, template.resources, context.gpuResource),
     volumeMounts: mounts.map(({ volume: _volume, ...mount }, index) => ({
@@ -128,12 +128,19 @@ export function buildPod(
   return { pod, secretData: env.secretData };
 }
 
+/** A Pod with any volume starts 300 ms later, so a plain job works in its container's own file system. */
+function needsScratchVolume({ work, holds, resources }: AttemptSpec, settings: PodSettings): boolean {
+  return (
+    "command" in work || [holds, resources.disk, settings.runAsUser, settings.scratchVolume].some(Boolean)
+  );
+}
+
 function programOf(spec: AttemptSpec, token: string): Program {
   if ("command" in spec.work) return { command: spec.work.command, env: spec.env };
   return buildProgram(spec, {
     platform: "container",
     token,
-    directory: CONTROL_DIRECTORY,
+    directory: OWN_DIRECTORY,
     workspace: WORKSPACE,
     reportFile: "/dev/termination-log",
   });

@@ -45,6 +45,7 @@ export const podFields = {
   tolerations: z.array(toleration).optional(),
   affinity: affinity.optional(),
   volumes: z.array(volume).optional().describe("Each is a mountPath and one source."),
+  scratchVolume: flag.optional().describe("Always put the working directory on an emptyDir volume."),
   imagePullSecrets: z.array(filledText).optional(),
   imagePullPolicy: z.enum(["Always", "IfNotPresent", "Never"]).optional(),
   serviceAccount: filledText.optional(),

@@ -37,7 +37,18 @@ _ebb_measure() {
   _ebb_usage="$_ebb_usage oom=$_ebb_value"
 }
 
+# With no volume, only root may write where the workspace usually is.
+_ebb_move_in() {
+  if true >"$_ebb_dir/step-0" && [ -w "$_ebb_workspace" ]; then return 0; fi
+  for _ebb_dir in /var/tmp/ebbtide /tmp/ebbtide /dev/shm/ebbtide; do
+    _ebb_workspace=$_ebb_dir/work
+    if _ebb_tool mkdir -p "$_ebb_workspace"; then break; fi
+  done
+  export EBBTIDE_WORKSPACE="$_ebb_workspace"
+}
+
 _ebb_open() {
+  _ebb_move_in 2>/dev/null
   # A user that the image does not know gets / as its home, where tools cannot write.
   [ "${HOME:-/}" != / ] || export HOME="$_ebb_dir"
   _ebb_field /proc/self/io wchar:

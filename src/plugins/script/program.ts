@@ -29,18 +29,17 @@ export function buildProgram(spec: AttemptSpec, place: ScriptPlace): Program {
     const references = splitText(text).map((piece) => `\${${args.push(piece)}}`);
     return `"${references.join("")}"`;
   };
-  const home = posix.resolve(place.workspace, spec.workingDirectory ?? ".");
   const setUp: string[] = [];
   const run: string[] = [];
 
   if ("command" in spec.work) {
     args.push(...spec.work.command);
-    setUp.push(`_ebb_launch_0() { cd ${quote(home)} && _ebb_exec "$@"; }`);
+    setUp.push(`_ebb_launch_0() { ${enter(spec.workingDirectory)} && _ebb_exec "$@"; }`);
     run.push('_ebb_step 0 success "$@"');
   } else {
     for (const [index, step] of spec.work.steps.entries()) {
-      const file = quote(`${place.directory}/step-${index}`);
-      const launch = [`cd ${quote(posix.resolve(home, step.workingDirectory ?? "."))}`];
+      const file = `"$_ebb_dir/step-${index}"`;
+      const launch = [enter(spec.workingDirectory, step.workingDirectory)];
       for (const [name, value] of Object.entries(step.env ?? {})) {
         const [given, kept] = [`_ebb_given${index}_${name}`, `_ebb_kept${index}_${name}`];
         env[given] = value;
@@ -85,6 +84,15 @@ export function buildSweep(place: Pick<ScriptPlace, "directory" | "workspace">, 
 
 export function seconds(ms = 0): number {
   return Math.ceil(ms / 1000);
+}
+
+/** Each path is relative to the one before, and the first to the workspace, which the script may have moved. */
+function enter(...paths: (string | undefined)[]): string {
+  const path = paths.reduce<string>(
+    (base, next = ".") => (posix.isAbsolute(next) ? next : posix.join(base, next)),
+    ".",
+  );
+  return `cd ${posix.isAbsolute(path) ? "" : '"$_ebb_workspace"/'}${quote(path)}`;
 }
 
 function interpreter({ shell, script }: Step, file: string): string {

@@ -13,7 +13,7 @@ export interface Report {
 
 const START_FAILURES = new Map([
   ["hold", "no step ran, because the attempt was not released in time"],
-  ["disk", "no step ran, because the scripts could not be written; the disk may be full"],
+  ["disk", "no step ran, because the scripts could not be written; the disk may be full or read-only"],
 ]);
 
 export function parseReport(text: string | undefined, token: string): Report | undefined {

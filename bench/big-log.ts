@@ -1,0 +1,48 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { text } from "node:stream/consumers";
+import { EBBTIDE, ENV, type Figure, IMAGE, jobFile, scratch } from "./measure.ts";
+
+const LINE = 100;
+const LINES = 10_000_000;
+const REPORT_PEAK = "process.on('exit',()=>console.error('peak',process.resourceUsage().maxRSS))";
+
+export async function bigLog(): Promise<Figure[]> {
+  const lines = (count: number): string => `yes ${"x".repeat(LINE - 1)} | head -n ${count} || :`;
+  // A kubelet serves about 15 MB a second here, and drops what is rotated away before it has been served.
+  const paced = `for part in $(seq 200); do ${lines(LINES / 200)}; sleep 0.7; done`;
+  return [await pass("local", lines(LINES)), await pass("kubernetes", paced)];
+}
+
+async function pass(environment: string, run: string): Promise<Figure> {
+  // With a secret, every byte goes through the masker too.
+  const job = jobFile("big", {
+    environment,
+    image: IMAGE,
+    env: { KEY: { secret: "KEY" } },
+    steps: [{ run }],
+  });
+  const start = performance.now();
+  const child = spawn(
+    process.execPath,
+    ["--import", `data:text/javascript,${REPORT_PEAK}`, EBBTIDE, "run", job],
+    {
+      env: { ...ENV, KEY: "a-secret-value" },
+      cwd: scratch,
+    },
+  );
+  let bytes = 0;
+  child.stdout.on("data", (chunk: Buffer) => {
+    bytes += chunk.length;
+  });
+  const [progress] = await Promise.all([text(child.stderr), once(child, "close")]);
+  if (child.exitCode !== 0) throw new Error(progress);
+  const gaps = progress.match(/gap in the log/g)?.length ?? 0;
+  return {
+    what: `peak memory for a 1 GB log, ${environment}`,
+    value: (Number(/peak (\d+)/.exec(progress)?.[1]) * 1024) / 1e6,
+    unit: "MB",
+    atMost: 200,
+    detail: `${bytes} of ${LINE * LINES} bytes, ${gaps} gaps, ${((performance.now() - start) / 1000).toFixed(0)} s`,
+  };
+}

@@ -1,0 +1,26 @@
+// npm run bench [-- NAME...]
+import { availableParallelism, cpus } from "node:os";
+import { bigLog } from "./big-log.ts";
+import type { Figure } from "./measure.ts";
+import { startUp } from "./start-up.ts";
+import { trivialJob } from "./trivial-job.ts";
+
+const BENCHMARKS: Record<string, () => Promise<Figure[]>> = {
+  "start-up": startUp,
+  "trivial-job": trivialJob,
+  "big-log": bigLog,
+};
+
+const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(BENCHMARKS);
+console.log(`Node ${process.version} on ${availableParallelism()} x ${cpus()[0]?.model}`);
+for (const name of chosen) {
+  const benchmark = BENCHMARKS[name];
+  if (!benchmark) throw new Error(`no benchmark ${name}; use one of: ${Object.keys(BENCHMARKS).join(", ")}`);
+  for (const { what, value, unit, atMost, detail = "" } of await benchmark()) {
+    const verdict = atMost === undefined ? "" : `${value <= atMost ? "met" : "MISSED"}: at most ${atMost}`;
+    console.log(
+      `${what.padEnd(48)}${`${Number(value.toPrecision(3))} ${unit}`.padEnd(14)}${verdict.padEnd(22)}${detail}`,
+    );
+    if (atMost !== undefined && value > atMost) process.exitCode = 1;
+  }
+}

@@ -1,0 +1,46 @@
+import { execFile } from "node:child_process";
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { promisify } from "node:util";
+
+export interface Figure {
+  what: string;
+  value: number;
+  unit: string;
+  atMost?: number;
+  detail?: string;
+}
+
+export const EBBTIDE = fileURLToPath(new URL("../dist/ebbtide.js", import.meta.url));
+export const IMAGE = process.env.EBBTIDE_TEST_IMAGE ?? "busybox:1.37";
+export const KUBECONFIG = process.env.EBBTIDE_TEST_KUBECONFIG ?? "/dev/null";
+export const ENV = { ...process.env, KUBECONFIG };
+
+export const scratch = mkdtempSync(join(tmpdir(), "ebbtide-bench-"));
+process.on("exit", () => rmSync(scratch, { recursive: true, force: true }));
+
+export function jobFile(name: string, job: object): string {
+  const file = join(scratch, `${name}.yaml`);
+  writeFileSync(file, JSON.stringify(job));
+  return file;
+}
+
+export async function ebbtide(...args: string[]): Promise<void> {
+  await promisify(execFile)(process.execPath, [EBBTIDE, ...args], { env: ENV, cwd: scratch });
+}
+
+export async function seconds(work: () => Promise<unknown>): Promise<number> {
+  const start = performance.now();
+  await work();
+  return (performance.now() - start) / 1000;
+}
+
+export function percentile(values: number[], share: number): number {
+  return values.toSorted((a, b) => a - b)[Math.ceil(values.length * share) - 1] ?? Number.NaN;
+}
+
+export function mean(values: number[]): number {
+  return values.reduce((sum, value) => sum + value, 0) / values.length;
+}

@@ -1,0 +1,31 @@
+import { defineConfig } from "vitest/config";
+
+export default defineConfig({
+  test: {
+    env: { KUBECONFIG: "/dev/null" },
+    setupFiles: ["test/support/seed.ts"],
+    projects: [
+      {
+        extends: true,
+        test: {
+          name: "unit",
+          include: ["{src,test}/**/*.test.ts"],
+          exclude: ["test/lab/**"],
+          testTimeout: 60_000,
+        },
+      },
+      {
+        extends: true,
+        // These tests mostly wait, so several files share the cluster at once.
+        test: {
+          name: "lab",
+          include: ["test/lab/**/*.test.ts"],
+          testTimeout: 240_000,
+          hookTimeout: 120_000,
+          maxWorkers: 3,
+          maxConcurrency: 3,
+        },
+      },
+    ],
+  },
+});
