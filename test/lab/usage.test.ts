@@ -49,16 +49,14 @@ describe.runIf(onLab)("a time series", () => {
         timestamp: new Date().toISOString(),
         containers,
       }));
-      response
-        .setHeader("content-type", "application/json")
-        .end(
-          JSON.stringify({
-            kind: "APIResourceList",
-            groupVersion: "metrics.k8s.io/v1beta1",
-            resources: [],
-            items,
-          }),
-        );
+      response.setHeader("content-type", "application/json").end(
+        JSON.stringify({
+          kind: "APIResourceList",
+          groupVersion: "metrics.k8s.io/v1beta1",
+          resources: [],
+          items,
+        }),
+      );
     });
     onTestFinished(async () => {
       await kubectl(["delete", "apiservice", "v1beta1.metrics.k8s.io"]);
