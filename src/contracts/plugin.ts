@@ -26,6 +26,15 @@ export interface PluginContext {
   stateDirectory: string;
   /** What relative paths in the options start from. */
   baseDirectory: string;
+  /** Absent in a command such as `run`, which stores nothing. */
+  server?: ServerContext;
+}
+
+export interface ServerContext {
+  /** Set where the server uses PostgreSQL. Other servers may then share it, but not the state directory. */
+  databaseUrl?: string;
+  /** Gives the first value that this instance ever offered under the name, on any of the servers. */
+  pin(name: string, value: string): Promise<string>;
 }
 
 /**
@@ -39,6 +48,8 @@ export interface Plugin<Kind extends PluginKind = PluginKind, Options = unknown>
   options?: StandardSchemaV1<unknown, Options>;
   /** For an `envBuilder`: what a job may write under `platform.<name>`. */
   jobSettings?: StandardSchemaV1;
+  /** For an `envRunner` whose work runs on Ebbtide's own machine: it is for admins, and tied to its server. */
+  usesOwnMachine?: boolean;
   /** Must be quick: connect at first use, so that one dead system holds up no other. */
   create(options: Options, context: PluginContext): PluginKinds[Kind] | Promise<PluginKinds[Kind]>;
 }

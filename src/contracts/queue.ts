@@ -8,11 +8,14 @@ export interface QueueItem {
   priority: number;
   /** Epoch milliseconds. */
   queuedAt: number;
+  /** Rises in the order of arrival, also within one millisecond. */
+  sequence: number;
 }
 
 /**
- * Orders waiting work, and nothing else: the core owns limits and claims. Nothing here has to outlast a
- * restart, since the core adds all waiting items again. Every call may be repeated.
+ * Orders waiting work, and nothing else: the core owns limits and claims. Items of one job and priority keep
+ * their order of arrival, and no job waits for ever behind another. Nothing here has to outlast a restart,
+ * since the core adds all waiting items again. Every call may be repeated.
  */
 export interface Queue extends Closable {
   /** An item with a known id replaces the earlier one. */

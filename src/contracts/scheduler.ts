@@ -3,7 +3,8 @@ import type { Closable } from "./closable.ts";
 /** Times are epoch milliseconds. */
 export type Schedule =
   | { type: "cron"; expression: string; timezone: string }
-  | { type: "every"; intervalMs: number; anchor: number }
+  /** At each multiple of the interval since the epoch. */
+  | { type: "every"; intervalMs: number }
   | { type: "at"; time: number };
 
 /**

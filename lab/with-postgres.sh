@@ -1,0 +1,26 @@
+#!/usr/bin/env bash
+# Runs a command against a PostgreSQL server that exists only for that long: lab/with-postgres.sh COMMAND...
+# With EBBTIDE_TEST_POSTGRES set to the URL of a disposable server, it starts nothing.
+set -euo pipefail
+[[ -z ${EBBTIDE_TEST_POSTGRES:-} ]] || exec "$@"
+
+newest() { find /usr/lib/postgresql -name initdb -printf '%h\n' 2>/dev/null | sort -V | tail -n 1 || :; }
+if [[ -z $(newest) ]]; then
+  apt-get update -qq
+  DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends postgresql >/dev/null
+fi
+bin=$(newest)
+folder=$(mktemp -d)
+port=$(node -e 'const s = net.createServer().listen(0, "127.0.0.1", () => { console.log(`${s.address().port}`); s.close() })')
+
+as_owner=()
+if ((EUID == 0)); then
+  chown postgres "$folder"
+  as_owner=(runuser -u postgres --)
+fi
+postgres() { (cd "$folder" && "${as_owner[@]}" "$bin/$1" -D "$folder/data" "${@:2}" >/dev/null); }
+
+trap 'postgres pg_ctl -m immediate stop || :; rm -rf "$folder"' EXIT
+postgres initdb -A trust -U postgres --no-sync -E UTF8
+postgres pg_ctl -l "$folder/log" -w -o "-p $port -k $folder -c listen_addresses=127.0.0.1 -c max_connections=300" start
+EBBTIDE_TEST_POSTGRES=postgres://postgres@127.0.0.1:$port/postgres "$@"
