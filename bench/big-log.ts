@@ -3,15 +3,15 @@ import { once } from "node:events";
 import { text } from "node:stream/consumers";
 import { EBBTIDE, ENV, type Figure, IMAGE, jobFile, scratch } from "./measure.ts";
 
-const LINE = 100;
-const LINES = 10_000_000;
+const BYTES = 1e9;
 const REPORT_PEAK = "process.on('exit',()=>console.error('peak',process.resourceUsage().maxRSS))";
 
 export async function bigLog(): Promise<Figure[]> {
-  const lines = (count: number): string => `yes ${"x".repeat(LINE - 1)} | head -n ${count} || :`;
-  // A kubelet serves about 15 MB a second here, and drops what is rotated away before it has been served.
-  const paced = `for part in $(seq 200); do ${lines(LINES / 200)}; sleep 0.7; done`;
-  return [await pass("local", lines(LINES)), await pass("kubernetes", paced)];
+  const lines = (length: number, bytes: number): string =>
+    `yes ${"x".repeat(length - 1)} | head -n ${bytes / length} || :`;
+  // A kubelet's speed is in lines, and it drops what is rotated away before it has been served.
+  const paced = `for part in $(seq 200); do ${lines(10_000, BYTES / 200)}; sleep 0.4; done`;
+  return [await pass("local", lines(100, BYTES)), await pass("kubernetes", paced)];
 }
 
 async function pass(environment: string, run: string): Promise<Figure> {
@@ -43,6 +43,6 @@ async function pass(environment: string, run: string): Promise<Figure> {
     value: (Number(/peak (\d+)/.exec(progress)?.[1]) * 1024) / 1e6,
     unit: "MB",
     atMost: 200,
-    detail: `${bytes} of ${LINE * LINES} bytes, ${gaps} gaps, ${((performance.now() - start) / 1000).toFixed(0)} s`,
+    detail: `${bytes} of ${BYTES} bytes, ${gaps} gaps, ${((performance.now() - start) / 1000).toFixed(0)} s`,
   };
 }

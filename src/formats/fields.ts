@@ -3,6 +3,7 @@ import * as z from "zod";
 import { parseDuration } from "./duration.ts";
 import { parseQuantity } from "./quantity.ts";
 import { suggest } from "./suggestion.ts";
+import { isMapping } from "./validation.ts";
 
 const MAX_DURATION_MS = 366 * 86_400_000;
 const MOST_SUGGESTIONS = 50;
@@ -36,7 +37,8 @@ export function namedEntries<Value extends z.ZodType>(
   return z.preprocess(
     (input, context) => {
       // zod would drop this key without a word.
-      if (Object.hasOwn(Object(input), "__proto__")) context.addIssue("__proto__ cannot be used as a name");
+      if (isMapping(input) && Object.hasOwn(input, "__proto__"))
+        context.addIssue("__proto__ cannot be used as a name");
       return input;
     },
     z.record(key, value),
@@ -84,7 +86,7 @@ export function readBy<T>(reader: Reader<T>): z.ZodType<T> {
   });
 }
 
-export const readDuration: Reader<number> = (typed) => {
+const readDuration: Reader<number> = (typed) => {
   const value = parseDuration(typed);
   if (value === undefined)
     return { error: `"${typed}" is not a duration; write it like 90s, 15m, 1h30m or 7d` };

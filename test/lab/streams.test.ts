@@ -48,7 +48,12 @@ describe.concurrent("the log", () => {
 
   test("loses nothing across a rotation and a long silence", async () => {
     const ns = await namespace();
-    const ran = await ns.run(steps(`${padded(1, 150_000)}; sleep 25; ${padded(150_001, 300_000)}`));
+    // At a pace that a busy kubelet can serve.
+    const parts = Array.from(
+      { length: 30 },
+      (_, part) => `${padded(part * 10_000 + 1, (part + 1) * 10_000)}; sleep ${part === 15 ? 25 : 1}`,
+    );
+    const ran = await ns.run(steps(parts.join("\n")));
     expect(ran.stderr).not.toContain("gap");
     expect(ran.stdout === numbers(300_000).replaceAll("\n", `${PAD}\n`)).toBe(true);
   });

@@ -68,7 +68,13 @@ describe.runIf(onLab)("a time series", () => {
         apiVersion: "v1",
         kind: "Service",
         metadata: { name: "metrics" },
-        spec: { type: "ExternalName", externalName: server.host },
+        spec: { ports: [{ port: server.port }] },
+      },
+      {
+        apiVersion: "v1",
+        kind: "Endpoints",
+        metadata: { name: "metrics" },
+        subsets: [{ addresses: [{ ip: server.host }], ports: [{ port: server.port }] }],
       },
       {
         apiVersion: "apiregistration.k8s.io/v1",

@@ -49,7 +49,7 @@ function describeUsage({ cpuSeconds, peakMemoryBytes, peakIsSampled }: Usage): s
   const cpu =
     cpuSeconds === undefined
       ? "unknown"
-      : cpuSeconds < 0.001
+      : cpuSeconds < 0.01
         ? "under 10ms"
         : formatDuration(cpuSeconds * 1000);
   const memory =

@@ -73,7 +73,9 @@ export class Transport {
     const attempt = (): Promise<IncomingMessage> =>
       new Promise((resolve, reject) => {
         const request = (url.protocol === "https:" ? https : http).request(url, options);
+        let gaveUp = false;
         const giveUp = (what: string): void => {
+          gaveUp = true;
           reject(new Error(what));
           request.destroy();
           void this.#dropIdleSockets();
@@ -95,7 +97,7 @@ export class Transport {
         request.on("error", (error) => {
           settle();
           // The server closed a kept-alive connection just as it was used again.
-          if (request.reusedSocket && method === "GET" && errorCode(error) === "ECONNRESET")
+          if (!gaveUp && request.reusedSocket && method === "GET" && errorCode(error) === "ECONNRESET")
             resolve(attempt());
           else reject(error);
         });

@@ -1,7 +1,7 @@
 import type { Attempt, Run, TaskRun } from "./state.ts";
 
-export const EXIT_TIMED_OUT = 124;
-export const EXIT_ENVIRONMENT = 125;
+const EXIT_TIMED_OUT = 124;
+const EXIT_ENVIRONMENT = 125;
 export const EXIT_CANCELLED = 130;
 
 export interface Standing {

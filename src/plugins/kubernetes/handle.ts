@@ -18,11 +18,13 @@ export class PodHandle implements AttemptHandle {
   readonly ref: PodRef;
   readonly #client: KubernetesClient;
   readonly #observer: PodObserver;
+  readonly #rotationMs: number;
   readonly #trace: UsageTrace | undefined;
 
   constructor(ref: PodRef, surroundings: PodSurroundings, usage: UsageSource | undefined) {
     this.ref = ref;
     this.#client = surroundings.client;
+    this.#rotationMs = surroundings.options.logMonitorInterval;
     this.#observer = new PodObserver(ref, surroundings);
     this.#trace = usage?.trace(ref);
   }
@@ -55,6 +57,7 @@ export class PodHandle implements AttemptHandle {
       path: corePath(namespace, "pods", name, "log"),
       container: service === undefined ? CONTAINER : serviceContainer(service),
       hasEndMark: scripted && service === undefined,
+      rotationMs: this.#rotationMs,
     });
     return decodeLog<LogPosition>(
       (from) => log.read(from, signal),

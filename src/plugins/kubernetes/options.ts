@@ -70,6 +70,8 @@ export const options = mapping({
   gpuResource: filledText.default("nvidia.com/gpu"),
   pullTimeout: positiveDuration.prefault("45s"),
   lostAfter: positiveDuration.prefault("5m"),
+  /** The kubelets' `containerLogMonitorInterval`. */
+  logMonitorInterval: positiveDuration.prefault("10s"),
   metricsServer: flag.default(false),
   prometheus: prometheus.optional(),
 })

@@ -16,7 +16,7 @@ export type PodRef = { namespace: string; name: string; uid: string; token: stri
 export interface PodSurroundings {
   client: KubernetesClient;
   watch: PodWatch;
-  options: Pick<Options, "pullTimeout" | "lostAfter">;
+  options: Pick<Options, "pullTimeout" | "lostAfter" | "logMonitorInterval">;
 }
 
 /** Knows how one attempt's Pod is doing: from the shared watch, and by asking when that has no answer. */

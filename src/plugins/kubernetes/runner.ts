@@ -43,8 +43,10 @@ export class KubernetesRunner implements EnvRunner {
       if (Object.keys(secretData).length > 0) await createSecret(cluster, handle.ref, created, secretData);
       return handle;
     } catch (error) {
-      if (failureOf(error).kind !== "rejected") throw error;
-      await handle?.destroy();
+      const { kind } = failureOf(error);
+      // Not after "busy" either: it may be the Pod's own Secret, made by an unanswered call, that fills the quota.
+      if (kind !== "unreachable") await handle?.destroy();
+      if (kind !== "rejected") throw error;
       throw new EnvironmentError(
         "rejected",
         [errorText(error), remedyFor(errorText(error))].filter(Boolean).join("; "),
@@ -79,8 +81,9 @@ export class KubernetesRunner implements EnvRunner {
     await (await this.#opening?.catch(() => undefined))?.close();
   }
 
-  #handle({ client, watchOf, usage }: Cluster, ref: PodRef): PodHandle {
-    return new PodHandle(ref, { client, watch: watchOf(ref.namespace), options: this.#options }, usage);
+  #handle(cluster: Cluster, ref: PodRef): PodHandle {
+    const watch = cluster.watchOf(ref.namespace);
+    return new PodHandle(ref, { client: cluster.client, watch, options: this.#options }, cluster.usage);
   }
 
   #cluster(): Promise<Cluster> {

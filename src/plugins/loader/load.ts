@@ -3,6 +3,7 @@ import { pathToFileURL } from "node:url";
 import type { Plugin, PluginKind } from "../../contracts/plugin.ts";
 import { suggest } from "../../formats/suggestion.ts";
 import { errorCode, errorText } from "../../formats/thrown.ts";
+import { isMapping } from "../../formats/validation.ts";
 
 type Loader = () => Promise<{ default?: unknown }>;
 
@@ -29,7 +30,7 @@ export async function loadPlugin<Kind extends PluginKind>(
   const module = await (builtIn?.load() ?? importModule(kind, specifier, baseDirectory));
   const plugin: Partial<Plugin> | undefined = [module.default]
     .flat()
-    .map(Object)
+    .filter(isMapping)
     .find((entry) => entry.kind === kind);
   if (typeof plugin?.create !== "function" || typeof plugin.name !== "string") {
     throw new PluginLoadError(`the default export of ${specifier} holds no {kind: "${kind}", name, create}`);
@@ -40,7 +41,9 @@ export async function loadPlugin<Kind extends PluginKind>(
 async function importModule(kind: PluginKind, specifier: string, baseDirectory: string): ReturnType<Loader> {
   const { resolve } = await import("import-meta-resolve");
   try {
-    return await import(resolve(specifier, pathToFileURL(join(baseDirectory, "/")).href));
+    return (await import(resolve(specifier, pathToFileURL(join(baseDirectory, "/")).href))) as {
+      default?: unknown;
+    };
   } catch (error) {
     const isBare = /^\w[\w-]*$/.test(specifier) && errorText(error).includes(`'${specifier}'`);
     if (isBare && errorCode(error) === "ERR_MODULE_NOT_FOUND") {

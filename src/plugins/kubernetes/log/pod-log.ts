@@ -14,7 +14,7 @@ const ROTATED = "the node rotated the log before it was read, so lines may be mi
 // Once the attempt has ended: for a node that does not answer, and for an API server that does not.
 const NODE_PATIENCE_MS = 20_000;
 const CLUSTER_PATIENCE_MS = 10 * 60_000;
-const EXPLAINED_JUMP_MS = 2500;
+const STAMP_ERROR_MS = 1500;
 const NOWHERE: LogPosition = { stamp: "", nth: 0, bytes: 0 };
 
 type Piece = RawPiece<LogPosition>;
@@ -23,6 +23,8 @@ interface Target {
   path: string;
   container: string;
   hasEndMark: boolean;
+  /** The least time between two rotations. */
+  rotationMs: number;
 }
 
 /** One container's log, whole and without repeats, however often the connection is cut. */
@@ -130,7 +132,8 @@ export class PodLog {
 
   /** A kubelet whose reader lags goes from the file that it has open straight to the newest one. */
   async #maySkip({ fromMs, toMs }: { fromMs: number; toMs: number }, silentMs: number): Promise<boolean> {
-    if (toMs - fromMs - silentMs < EXPLAINED_JUMP_MS) return false;
+    // For that, it must have lagged by a whole file, which is the part of the jump that was not silence.
+    if (toMs - fromMs - silentMs < this.#target.rotationMs - STAMP_ERROR_MS) return false;
     return !((await this.#peek({}).catch(() => Number.NaN)) <= fromMs + 1000);
   }
 

@@ -97,7 +97,8 @@ export class StampedLines {
     this.#skip = Infinity;
     // A line with no stamp is the kubelet's own complaint, or the rest of a line that began before `sinceTime`.
     if (!STAMP.test(stamp)) return undefined;
-    if (stamp === this.#afterJump && stamp !== this.#stamp) return { type: "replay" };
+    // It may also be a true second line of that instant; a new response tells the two apart.
+    if (stamp === this.#afterJump) return { type: "replay" };
     this.#nth = stamp === this.#stamp ? this.#nth + 1 : 1;
     this.#stamp = stamp;
     const before = this.#second;
