@@ -6,7 +6,7 @@ import { readPages } from "./read/pages.ts";
 import { Indexer } from "./search/indexer.ts";
 import { search } from "./search/search.ts";
 import { outputBytes } from "./store/heads.ts";
-import { keepReserve } from "./store/sqlite-file.ts";
+import { flusherOf, keepReserve } from "./store/sqlite-file.ts";
 import { openStore, type Store, storedBytes } from "./store/store.ts";
 import { removeRun } from "./write/removal.ts";
 import { Writer } from "./write/writer.ts";
@@ -25,6 +25,7 @@ const plugin: Plugin<"log"> = {
 
 /** An instance that only reads starts no work of its own. */
 function logIn(store: Store): Log {
+  const flush = flusherOf(store);
   const followers = new Followers(store);
   const indexer = new Indexer(store);
   const writer = new Writer(store, (names, weight) => {
@@ -34,7 +35,7 @@ function logIn(store: Store): Log {
   return {
     resume: (key) => writer.resume(key),
     append: (key, batch, at) => writer.append(key, batch, at),
-    finish: (key) => writer.finish(key),
+    finish: (key) => writer.finish(key).then(flush),
     read: (key, options) => readPages(store, followers, key, options),
     search: (query) => search(store, query).finally(() => indexer.notice()),
     outputBytes: (run) => outputBytes(store, run),
@@ -42,10 +43,13 @@ function logIn(store: Store): Log {
     remove: async (run) => {
       await removeRun(store, run);
       indexer.notice();
+      await flush();
     },
     close: async () => {
       followers.close();
       await Promise.all([writer.idle(), indexer.close()]);
+      // Closing deletes the journal, which a `finish` may be about to flush. That call reports any failure.
+      await flush().catch(() => undefined);
       await store.sql.destroy();
     },
   };

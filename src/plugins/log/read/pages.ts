@@ -30,10 +30,10 @@ export async function* readPages(
         step === undefined ? { start: 0, stop: undefined } : head?.steps.find((s) => s.step === step);
       if (head && span) {
         const stop = Math.min(head.shown, span.stop ?? head.shown);
-        offset = span.start < stop ? Math.max(offset, span.start) : offset;
-        for await (const chunk of shownChunks(store, head, Math.max(offset, span.start), stop)) {
+        const start = Math.max(offset, span.start);
+        for await (const chunk of shownChunks(store, head, start, stop)) {
           signal?.throwIfAborted();
-          yield pageOf(chunk, offset, stop);
+          yield pageOf(chunk, start, stop);
           offset = stopOf(chunk);
         }
         if (stop === span.stop) return;
@@ -52,10 +52,11 @@ export async function* shownChunks(
   head: Head,
   from: number,
   to: number,
-): AsyncGenerator<Chunk> {
+): AsyncGenerator<Chunk, void> {
   let { tail, version } = head;
-  for (let offset = from; offset < to; ) {
-    const chunks = offset >= tail.start ? [tail] : await chunksFrom(store, head.id, offset, CHUNKS_PER_TURN);
+  // Many callers want only the first chunk.
+  for (let offset = from, most = 1; offset < to; most = Math.min(most * 2, CHUNKS_PER_TURN)) {
+    const chunks = offset >= tail.start ? [tail] : await chunksFrom(store, head.id, offset, most);
     const first = offset;
     for (const chunk of chunks) {
       if (offset >= to || chunk.start > offset || stopOf(chunk) <= offset) break;

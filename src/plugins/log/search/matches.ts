@@ -1,7 +1,7 @@
 import type { LogMatch } from "../../../contracts/log.ts";
 import { before, type Chunk, LEAD_BYTES, NEWLINE, stopOf, textOf } from "../chunk/chunk.ts";
 import { shownChunks } from "../read/pages.ts";
-import { chunksById } from "../store/chunks.ts";
+import { chunksById, standingChunks } from "../store/chunks.ts";
 import { type Head, headsById } from "../store/heads.ts";
 import type { Store } from "../store/store.ts";
 import type { Candidate } from "./candidates.ts";
@@ -21,22 +21,34 @@ interface Loaded {
   chunk: Chunk;
 }
 
-/** What readers see of each candidate. Those with nothing to show are left out. */
-export async function load(store: Store, candidates: Candidate[]): Promise<Loaded[]> {
-  const logs = [...new Set(candidates.map(({ log }) => log))];
-  const ids = candidates.flatMap(({ id }) => id ?? []);
-  const [heads, chunks] = await Promise.all([headsById(store, logs), chunksById(store, ids)]);
+/** What readers see of each candidate. Most that cannot hold the needle are left out. */
+export async function load(store: Store, candidates: Candidate[], needle: Buffer): Promise<Loaded[]> {
+  const chunks = await chunksById(store, idsOf(candidates));
+  const likely = candidates.filter(({ id }) => {
+    const chunk = id === null ? undefined : chunks.get(id);
+    return !chunk || fold(textOf(chunk)).includes(sureEnd(needle));
+  });
+  if (likely.length === 0) return [];
+  const heads = await headsById(store, [...new Set(likely.map(({ log }) => log))]);
+  // A chunk that `resume` deleted before the heads were read must not count as shown.
+  const standing = await standingChunks(store, idsOf(likely));
   const loaded: Loaded[] = [];
-  for (const candidate of candidates) {
-    const head = heads.get(candidate.log);
+  for (const candidate of likely) {
+    const { id, log, start } = candidate;
+    const head = heads.get(log);
     if (!head) continue;
-    const sealed = candidate.id === null ? undefined : chunks.get(candidate.id);
+    const sealed = id !== null && standing.has(id) ? chunks.get(id) : undefined;
     const chunk = sealed
       ? before(sealed, head.shown)
-      : (await shownChunks(store, head, candidate.start, head.shown).next()).value;
-    if (chunk && chunk.entries.length > 0) loaded.push({ candidate, head, chunk });
+      : (await shownChunks(store, head, start, head.shown).next()).value;
+    if (chunk?.start === start && chunk.entries.length > 0) loaded.push({ candidate, head, chunk });
   }
   return loaded;
+}
+
+/** Only so much of a match is sure to lie within the chunk in which it ends, or in that chunk's lead. */
+export function sureEnd(needle: Buffer): Buffer {
+  return needle.subarray(-LEAD_BYTES);
 }
 
 /** Last first. A line that spans chunks is given once, by the last of them in which it is found. */
@@ -76,4 +88,8 @@ async function withLongLead(store: Store, head: Head, chunk: Chunk, bytes: numbe
     lead = Buffer.from(text.subarray(text.lastIndexOf(NEWLINE) + 1).subarray(-bytes));
   }
   return { ...chunk, lead };
+}
+
+function idsOf(candidates: Candidate[]): number[] {
+  return candidates.flatMap(({ id }) => id ?? []);
 }

@@ -1,14 +1,14 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import type { LogMatch, LogSearch } from "../../../contracts/log.ts";
-import { CHUNK_BYTES, LEAD_BYTES, NEWLINE } from "../chunk/chunk.ts";
+import { CHUNK_BYTES, NEWLINE } from "../chunk/chunk.ts";
 import type { Store } from "../store/store.ts";
 import { Candidates } from "./candidates.ts";
-import { load, matchesIn } from "./matches.ts";
+import { load, matchesIn, sureEnd } from "./matches.ts";
 import { LAST, newestFirst, pageAt, positionAt, positionOf } from "./position.ts";
 import { fold, rowsFor } from "./signature.ts";
 
 // Work is counted in bytes of text, or in what takes as long as reading that many.
-const WORK_PER_ANSWER = 256 * CHUNK_BYTES;
+const WORK_PER_ANSWER = 192 * CHUNK_BYTES;
 const WORK_PER_TURN = 16 * CHUNK_BYTES;
 const WORK_PER_SEGMENT = 16 * 1024;
 const WORK_PER_CANDIDATE = 512;
@@ -23,20 +23,19 @@ export async function search(store: Store, query: LogSearch): Promise<{ items: L
   const needle = fold(Buffer.from(query.text));
   if (needle.includes(NEWLINE)) return { items: [] };
 
-  // Only so much of a match is sure to lie within the chunk in which it ends, or in that chunk's lead.
-  const rows = rowsFor(needle.subarray(-LEAD_BYTES));
+  const rows = rowsFor(sureEnd(needle));
   const candidates = new Candidates(store, { rows, jobs, from, first });
   await candidates.survey();
   const items: LogMatch[] = [];
   for (let work = 0, portion = CHUNK_BYTES; ; await nextTurn()) {
     const some = candidates.take(portion);
     const { horizon } = candidates;
-    // An answer must get beyond its own start, or the pages would never end.
+    // Even then it goes on until it is beyond its own start, or the pages would never end.
     const isSpent = work >= WORK_PER_ANSWER;
     if (some[0]) {
       if (isSpent && newestFirst(some[0], first) > 0 && portion > CHUNK_BYTES)
         return { items, next: pageAt({ ...some[0], line: LAST }) };
-      for (const loaded of await load(store, some)) {
+      for (const loaded of await load(store, some, needle)) {
         const below = newestFirst(loaded.candidate, first) === 0 ? first.line : LAST;
         for await (const match of matchesIn(store, loaded, { needle, from, to })) {
           if (match.line >= below) continue;

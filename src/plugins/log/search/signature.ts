@@ -34,8 +34,11 @@ export function weightOf(bytes: number): number {
 
 /** A copy with A to Z in lower case. */
 export function fold(text: Uint8Array): Buffer {
-  const words = new Int32Array(Math.ceil(text.length / 4));
-  const folded = Buffer.from(words.buffer, 0, text.length);
+  const length = Math.ceil(text.length / 4);
+  // Small buffers come from a pool, which aligns them to 8 bytes.
+  const room = Buffer.allocUnsafe(length * 4);
+  const words = new Int32Array(room.buffer, room.byteOffset, length);
+  const folded = room.subarray(0, text.length);
   folded.set(text);
   // Four bytes at a time: the top bit of each says that it is ASCII, at least "A", and not beyond "Z".
   for (let index = 0; index < words.length; index++) {

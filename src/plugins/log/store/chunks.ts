@@ -59,6 +59,12 @@ export async function chunksById(store: Store, ids: number[]): Promise<Map<numbe
   return new Map(rows.map((row) => [row.id, decode(row)]));
 }
 
+/** Those of the ids that have not been deleted. */
+export async function standingChunks(store: Store, ids: number[]): Promise<Set<number>> {
+  const query = sql<{ id: number }>`select id from log_chunks where ${among(store, "id", ids)}`;
+  return new Set((await rowsOf(store, query)).map(({ id }) => id));
+}
+
 /** The ids and sizes of the chunks that reach beyond an offset. */
 export function chunksBeyond(
   store: Store,

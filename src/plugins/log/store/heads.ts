@@ -45,12 +45,11 @@ export function nameOf({ run, attempt }: Pick<LogKey, "run" | "attempt">): strin
 
 /** By `nameOf` their keys. */
 export async function headsOf(store: Store, keys: LogKey[]): Promise<Map<string, Head>> {
-  const runs = keys.map(({ run }) => run);
-  const attempts = keys.map(({ attempt }) => attempt);
+  const pairs = keys.map(({ run, attempt }) => sql`(${run}, ${attempt})`);
   const rows = await rowsOf(
     store,
-    sql<Row>`select * from log_heads
-      where ${among(store, "run", runs)} and ${among(store, "attempt", attempts)}`,
+    sql<Row>`with wanted (of_run, of_attempt) as (values ${sql.join(pairs)})
+      select log_heads.* from wanted cross join log_heads where run = of_run and attempt = of_attempt`,
   );
   return new Map(rows.map(headFrom).map((head) => [nameOf(head.key), head]));
 }

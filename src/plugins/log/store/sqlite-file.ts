@@ -1,5 +1,5 @@
 // What a SQLite file needs done to it. PostgreSQL sees to all of this itself.
-import { open, rm, stat, writeFile } from "node:fs/promises";
+import { open, rm, stat, statfs, writeFile } from "node:fs/promises";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { sql } from "kysely";
 import { errorText } from "../../../formats/thrown.ts";
@@ -9,16 +9,25 @@ const LEAST_FREE_PAGES = 64;
 const PAGES_PER_TURN = 256;
 const RESERVE_BYTES = 8 * 1024 * 1024;
 
-/** Makes what has been committed outlast a power loss, without holding up the process as SQLite would. */
-export async function flush({ dialect, name }: Store): Promise<void> {
-  if (dialect !== "sqlite") return;
-  // Closing a file drops the process's locks on it, but SQLite holds none on this one.
-  const journal = await open(`${name}-wal`, "r+");
-  try {
-    await journal.datasync();
-  } finally {
-    await journal.close();
-  }
+/**
+ * Gives a function that makes what has been committed outlast a power loss. Unlike SQLite's own flush it does
+ * not hold up the process, and calls that come while one is under way share the next.
+ */
+export function flusherOf({ dialect, name }: Store): () => Promise<void> {
+  if (dialect !== "sqlite") return async () => undefined;
+  let current: Promise<unknown> = Promise.resolve();
+  let next: Promise<void> | undefined;
+  const flush = async (): Promise<void> => {
+    next = undefined;
+    // Closing a file drops the process's locks on it, but SQLite holds none on this one.
+    const journal = await open(`${name}-wal`, "r+");
+    await journal.datasync().finally(() => journal.close());
+  };
+  return () => {
+    next ??= current.then(flush, flush);
+    current = next;
+    return next;
+  };
 }
 
 /** Gives the file's free pages back to the disk. */
@@ -46,7 +55,10 @@ export async function keepReserve({ dialect, name }: Store): Promise<void> {
   if (dialect !== "sqlite") return;
   const found = await stat(`${name}-reserve`).catch(() => undefined);
   if (found?.size === RESERVE_BYTES) return;
-  // As much as fits is better than none, and the next removal tries again.
+  // The last of the room is left to the server, which needs some to delete runs too.
+  const { bavail, bsize } = await statfs(name);
+  if (bavail * bsize < 2 * RESERVE_BYTES) return;
+  // Work goes on without one, and the next removal tries again.
   await writeFile(`${name}-reserve`, Buffer.alloc(RESERVE_BYTES)).catch(() => undefined);
 }
 

@@ -1,5 +1,6 @@
 import { randomInt } from "node:crypto";
 import { join } from "node:path";
+import { setImmediate as nextTurn } from "node:timers/promises";
 import { type RawBuilder, sql } from "kysely";
 import type { PluginContext } from "../../../contracts/plugin.ts";
 import { type Database, openDatabase } from "../../../store/database.ts";
@@ -28,8 +29,11 @@ export async function openStore({ server, stateDirectory }: PluginContext): Prom
   return store;
 }
 
-export function inTransaction<T>(store: Store, work: (transaction: Store) => Promise<T>): Promise<T> {
-  return store.sql.transaction().execute((transaction) => work({ ...store, sql: transaction }));
+/** The work must wait for nothing but its statements. */
+export async function inTransaction<T>(store: Store, work: (transaction: Store) => Promise<T>): Promise<T> {
+  // In a turn of its own it cannot meet another instance's, for which SQLite would wait with the thread held.
+  if (store.dialect === "sqlite") await nextTurn();
+  return await store.sql.transaction().execute((transaction) => work({ ...store, sql: transaction }));
 }
 
 export async function rowsOf<Row>(store: Store, query: RawBuilder<Row>): Promise<Row[]> {

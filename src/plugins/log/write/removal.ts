@@ -1,4 +1,3 @@
-import { setImmediate as nextTurn } from "node:timers/promises";
 import { sql } from "kysely";
 import { chunksBeyond, deleteChunks } from "../store/chunks.ts";
 import { shrink, withReserve } from "../store/sqlite-file.ts";
@@ -18,8 +17,7 @@ export function removeRun(store: Store, run: string): Promise<void> {
       );
       await addToTotal(transaction, -removed.reduce((sum, { stored_bytes }) => sum + stored_bytes, 0));
     });
-    do await nextTurn();
-    while (await inTransaction(store, sweep));
+    for (let more = true; more; ) more = await inTransaction(store, sweep);
     await shrink(store);
   });
 }

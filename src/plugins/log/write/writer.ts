@@ -4,7 +4,6 @@ import type { LogKey } from "../../../contracts/log.ts";
 import type { LogBatch } from "../../../contracts/log-entry.ts";
 import { totalBytes } from "../chunk/chunk.ts";
 import { createHeads, type Head, headsOf, nameOf } from "../store/heads.ts";
-import { flush } from "../store/sqlite-file.ts";
 import type { Store } from "../store/store.ts";
 import { appended, type Change, finished, resumed } from "./changes.ts";
 import { commit } from "./commit.ts";
@@ -53,7 +52,6 @@ export class Writer {
 
   async finish(key: LogKey): Promise<void> {
     await this.#submit(key, finished);
-    await flush(this.#store);
   }
 
   async idle(): Promise<void> {
