@@ -4,6 +4,10 @@ import manifest from "../../package.json" with { type: "json" };
 import { InputError } from "../formats/input-error.ts";
 import { errorText } from "../formats/thrown.ts";
 import { EXIT_BAD_INPUT, printJson, say } from "./terminal.ts";
+import { addAdminCommands } from "./usage/admin.ts";
+import { addClientCommands } from "./usage/client.ts";
+import { addServerCommands } from "./usage/server.ts";
+import { addStandaloneCommands } from "./usage/standalone.ts";
 
 const EXIT_BROKEN = 125;
 
@@ -15,42 +19,8 @@ const program = new Command("ebbtide")
   .configureHelp({ showGlobalOptions: true })
   .exitOverride();
 
-const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
-
-/** Loads a command only when it is called, which keeps every other one quick to start. */
-function action<Options>(
-  load: () => Promise<{ default: (operands: string[], options: Options) => Promise<number> }>,
-): (this: Command) => Promise<void> {
-  return async function () {
-    process.exitCode = await (await load()).default(this.args, this.optsWithGlobals() as Options);
-  };
-}
-
-program
-  .command("run")
-  .description("run a job once, with no server and nothing stored")
-  .argument("<file>", "the job file")
-  .option("-e, --environment <name>", "run there, in place of the job's own environment")
-  .option("-p, --param <name=value>", "a parameter's value; repeat it for each", collect)
-  .action(action(() => import("./run.ts")));
-
-program
-  .command("validate")
-  .description("check job and configuration files")
-  .argument("<file...>")
-  .option("-e, --environment <name>", "check jobs against this environment, in place of their own")
-  .action(action(() => import("./validate.ts")));
-
-program
-  .command("doctor")
-  .description("check each environment, and name each missing right")
-  .option("-e, --environment <name>", "check only this one; repeat it for more", collect)
-  .action(action(() => import("./doctor.ts")));
-
-program
-  .command("schema")
-  .description("print the JSON Schema of a job file, for editors")
-  .action(action(() => import("./schema.ts")));
+for (const add of [addStandaloneCommands, addServerCommands, addClientCommands, addAdminCommands])
+  add(program);
 
 try {
   await program.parseAsync();

@@ -1,4 +1,4 @@
-import { formatDiagnostic, InputError } from "../formats/input-error.ts";
+import { formatDiagnostic } from "../formats/input-error.ts";
 import { YamlDocument } from "../formats/yaml-document.ts";
 import { readJob } from "../jobs/file/job.ts";
 import { resolveParams } from "../jobs/file/params.ts";
@@ -9,6 +9,7 @@ import { sweep } from "../jobs/run/sweep.ts";
 import { viewRun } from "../jobs/run/view.ts";
 import { loadConfiguration } from "../server/configuration.ts";
 import type { Environments } from "../server/environments.ts";
+import { readParamFlags } from "./flags.ts";
 import { watchInterrupts } from "./run/interrupts.ts";
 import { LogPrinter } from "./run/log-printer.ts";
 import { prepareRun } from "./run/prepare.ts";
@@ -27,7 +28,7 @@ interface Options extends GlobalOptions {
 export default async function run([file = ""]: string[], options: Options): Promise<number> {
   const document = await YamlDocument.read(file);
   const job = await readJob(document);
-  const params = resolveParams(job.params, readParamFlags(options.param ?? []));
+  const params = resolveParams(job.params, readParamFlags(options.param));
 
   return await withWorkbench(await loadConfiguration(options.config), async (bench) => {
     const prepared = await prepareRun({ document, job, params, environment: options.environment }, bench);
@@ -60,17 +61,6 @@ export default async function run([file = ""]: string[], options: Options): Prom
     if (options.json) printJson(viewRun(driver.run));
     return runStanding(driver.run).exitCode ?? EXIT_CANCELLED;
   });
-}
-
-function readParamFlags(flags: string[]): Map<string, string> {
-  const given = new Map<string, string>();
-  for (const flag of flags) {
-    const [, name, value = ""] = /^([^=]+)=(.*)$/s.exec(flag) ?? [];
-    if (name === undefined) throw new InputError(`--param ${flag}: write it as NAME=VALUE`);
-    if (given.has(name)) throw new InputError(`--param ${name} is given twice`);
-    given.set(name, value);
-  }
-  return given;
 }
 
 /** A create that got no answer may have left something. It can never start, so one try is enough. */

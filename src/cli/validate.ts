@@ -5,13 +5,14 @@ import { isMapping } from "../formats/validation.ts";
 import { YamlDocument } from "../formats/yaml-document.ts";
 import { readJob } from "../jobs/file/job.ts";
 import { jobSchema } from "../jobs/file/schema.ts";
+import { reviewSchedules } from "../jobs/file/trigger-checks.ts";
 import {
   configurationSchema,
   DEFAULT_CONFIGURATION_FILE,
   loadConfiguration,
   readConfiguration,
 } from "../server/configuration.ts";
-import { environmentsOf, reviewTask } from "../server/job-review.ts";
+import { environmentsOf, reviewTask } from "../jobs/catalog/review.ts";
 import { EXIT_BAD_INPUT, type GlobalOptions, print, printJson, say } from "./terminal.ts";
 import { type Workbench, withWorkbench } from "./workbench.ts";
 
@@ -73,8 +74,10 @@ async function checkJob(
   const job = await readJob(document);
   const unknown = environment === undefined ? undefined : environments.unknown(environment);
   if (unknown) throw new InputError(`--environment: ${unknown}`);
-  const errors: Problem[] = [];
-  const warnings: Problem[] = [];
+  const { errors, warnings } =
+    job.triggers.length === 0
+      ? { errors: [] as Problem[], warnings: [] as Problem[] }
+      : await reviewSchedules(job, await host.create(host.useOf("scheduler")), Date.now());
   for (const task of job.tasks) {
     const { names, problems } =
       environment === undefined ? environmentsOf(task, environments) : { names: [environment], problems: [] };

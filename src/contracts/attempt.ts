@@ -24,8 +24,12 @@ export type Env = Record<string, EnvValue>;
 export interface Step {
   name: string;
   script: string;
+  /** A timeout counts as a failure. After a stop, only `always` runs. */
   when: "success" | "failure" | "always";
-  /** `bash`, `sh`, or a command that gets the script's path last or in place of `{0}`. Default: bash, else sh. */
+  /**
+   * `bash` (with `-eo pipefail`), `sh` (with `-e`), or a command that gets the script's path last or in place of
+   * the word `{0}`. Default: bash, else sh.
+   */
   shell?: string[];
   /** Added to the attempt's variables for this step alone. */
   env?: Env;
@@ -54,6 +58,7 @@ export interface AttemptSpec {
   template: Json;
   image?: string;
   resources: Resources;
+  /** The runner adds `EBBTIDE_WORKSPACE`, the path of the scratch directory. */
   env: Env;
   /** A `command` needs no shell in the image, and has no step entries, holds or own report of usage. */
   work: { steps: Step[] } | { command: string[] };

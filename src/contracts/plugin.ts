@@ -33,7 +33,7 @@ export interface PluginContext {
 export interface ServerContext {
   /** Set where the server uses PostgreSQL. Other servers may then share it, but not the state directory. */
   databaseUrl?: string;
-  /** Gives the first value that this instance ever offered under the name, on any of the servers. */
+  /** Gives the first value that this instance ever offered under the name, on any server. "" is no offer. */
   pin(name: string, value: string): Promise<string>;
 }
 

@@ -72,7 +72,7 @@ export const flag = z.preprocess(
 export function wholeNumber(min: number, max: number): z.ZodType<number> {
   const range = `write a whole number from ${min} to ${max}`;
   return z.preprocess(
-    (value) => (typeof value === "string" && /^\d+$/.test(value) ? Number(value) : value),
+    (value) => (typeof value === "string" && /^-?\d+$/.test(value) ? Number(value) : value),
     z.int().min(min, range).max(max, range),
   );
 }

@@ -1,5 +1,4 @@
 import { createReadStream } from "node:fs";
-import { buffer } from "node:stream/consumers";
 import { legacyHookDecode } from "@exodus/bytes/encoding-lite.js";
 import { errorCode, errorText } from "./thrown.ts";
 import { InputError } from "./input-error.ts";
@@ -13,16 +12,36 @@ const CAUSES: Record<string, string> = {
 
 /** Reads no more than the limit, so that a huge file or an endless pipe is refused at once. */
 export async function readTextFile(file: string, maxBytes: number): Promise<string> {
-  let bytes: Buffer;
+  return await readTextStream(createReadStream(file), file, maxBytes);
+}
+
+export async function readTextStream(
+  stream: AsyncIterable<Buffer>,
+  file: string,
+  maxBytes: number,
+): Promise<string> {
+  const chunks: Buffer[] = [];
+  let size = 0;
   try {
-    bytes = await buffer(createReadStream(file, { end: maxBytes }));
+    for await (const chunk of stream) {
+      if ((size += chunk.length) > maxBytes) break;
+      chunks.push(chunk);
+    }
   } catch (error) {
     throw new InputError([{ file, message: CAUSES[errorCode(error) ?? ""] ?? errorText(error) }]);
   }
-  if (bytes.length > maxBytes) {
+  if (size > maxBytes)
     throw new InputError([
       { file, message: `the file is larger than the limit of ${formatBytes(maxBytes)}` },
     ]);
-  }
+  return decodeText(Buffer.concat(chunks));
+}
+
+/** An editor's or a shell's final newline is no part of a one-line value, but a key of many lines needs it. */
+export function withoutFinalNewline(value: string): string {
+  return value.replace(/^([^\r\n]*)\r?\n$/, "$1");
+}
+
+export function decodeText(bytes: Uint8Array): string {
   return legacyHookDecode(bytes);
 }

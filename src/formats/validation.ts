@@ -30,7 +30,11 @@ export async function validate<T>(
 ): Promise<Validated<T>> {
   const result = await schema["~standard"].validate(input);
   if (!result.issues) return { value: result.value };
-  return { problems: result.issues.flatMap((issue) => explain(issue, [], input)) };
+  return { problems: problemsOf(result.issues, input) };
+}
+
+export function problemsOf(issues: readonly StandardSchemaV1.Issue[], input: unknown): Problem[] {
+  return issues.flatMap((issue) => explain(issue, [], input));
 }
 
 function explain(issue: Issue, prefix: Path, input: unknown): Problem[] {

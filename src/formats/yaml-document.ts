@@ -5,7 +5,7 @@ import { readTextFile } from "./text-file.ts";
 import { isMapping, validate } from "./validation.ts";
 import { YamlTree } from "./yaml-tree.ts";
 
-const MAX_FILE_BYTES = 2 ** 20;
+export const MAX_FILE_BYTES = 2 ** 20;
 
 export const ANCHOR_HOLDER = /^(x-|\.)/;
 

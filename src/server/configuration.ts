@@ -1,8 +1,9 @@
 import { existsSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import * as z from "zod";
-import { filledText, mapping, namedEntries, section } from "../formats/fields.ts";
+import { filledText, mapping, namedEntries, positiveDuration, section } from "../formats/fields.ts";
 import { YamlDocument } from "../formats/yaml-document.ts";
+import { serverSections } from "./settings.ts";
 
 export const DEFAULT_CONFIGURATION_FILE = "ebbtide.yaml";
 
@@ -26,7 +27,17 @@ const pluginChoice = section(
 export const configurationSchema = mapping({
   defaultEnvironment: filledText.optional().describe("For jobs that name none. Default: local."),
   environments: section(namedEntries(environmentName, environment)),
-  plugins: section(mapping({ config: pluginChoice })),
+  plugins: section(
+    mapping({
+      config: pluginChoice,
+      log: pluginChoice,
+      metric: pluginChoice,
+      queue: pluginChoice,
+      scheduler: pluginChoice,
+      timeout: positiveDuration.prefault("2m").describe("How long a server waits for one call to a plugin."),
+    }),
+  ),
+  ...serverSections,
 });
 
 export interface Configuration extends z.output<typeof configurationSchema> {

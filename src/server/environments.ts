@@ -1,12 +1,14 @@
 import type { EnvBuilder } from "../contracts/env-builder.ts";
 import type { EnvRunner } from "../contracts/env-runner.ts";
 import type { Plugin } from "../contracts/plugin.ts";
+import { digestOf } from "../formats/digest.ts";
 import { suggest } from "../formats/suggestion.ts";
+import type { EnvironmentSet } from "../jobs/environment-set.ts";
 import { builtInNames } from "../plugins/loader/load.ts";
 import type { PluginHost, PluginUse } from "./plugin-host.ts";
 
 /** The named environments. Each is opened at first use, so that one that is broken holds up no other. */
-export class Environments {
+export class Environments implements EnvironmentSet {
   readonly #host: PluginHost;
   readonly #builders = new Map<string, Promise<EnvBuilder>>();
   readonly #runners = new Map<string, Promise<EnvRunner>>();
@@ -38,6 +40,15 @@ export class Environments {
     return this.#use("envRunner", name).specifier;
   }
 
+  optionsDigest(name: string): string {
+    const { specifier, options } = this.#use("envBuilder", name);
+    return digestOf([specifier, options]);
+  }
+
+  async usesOwnMachine(name: string): Promise<boolean> {
+    return (await this.#host.load(this.#use("envRunner", name))).usesOwnMachine === true;
+  }
+
   builderPlugin(name: string): Promise<Plugin<"envBuilder">> {
     return this.#host.load(this.#use("envBuilder", name));
   }
@@ -56,13 +67,24 @@ export class Environments {
 
   /** Throws at the first mistake in the configuration, whether or not a job would meet it. */
   async checkAll(): Promise<void> {
-    await this.#host.check(this.#host.configUse);
+    await this.#host.checkSingles();
     for (const name of this.configured) {
       await this.#host.check(this.#use("envBuilder", name));
       await this.#host.check(this.#use("envRunner", name));
     }
-    const message = this.unknown(this.defaultName);
-    if (message) throw this.#host.configuration.document.error([{ path: ["defaultEnvironment"], message }]);
+    const { concurrency, document } = this.#host.configuration;
+    const named = [
+      { path: ["defaultEnvironment"], name: this.defaultName },
+      ...Object.keys(concurrency.environments).map((name) => ({
+        path: ["concurrency", "environments", name],
+        name,
+      })),
+    ];
+    const problems = named.flatMap(({ path, name }) => {
+      const message = this.unknown(name);
+      return message ? [{ path, message }] : [];
+    });
+    if (problems.length > 0) throw document.error(problems);
   }
 
   #use<Kind extends "envBuilder" | "envRunner">(kind: Kind, name: string): PluginUse<Kind> {

@@ -1,12 +1,13 @@
 import { join } from "node:path";
 import type { Closable } from "../contracts/closable.ts";
 import type { Config } from "../contracts/config.ts";
-import type { Plugin, PluginKind, PluginKinds } from "../contracts/plugin.ts";
+import type { Plugin, PluginKind, PluginKinds, ServerContext } from "../contracts/plugin.ts";
 import { type Path, type Problem, under } from "../formats/input-error.ts";
 import { errorText } from "../formats/thrown.ts";
 import { loadPlugin, PluginLoadError } from "../plugins/loader/load.ts";
 import { checkOptions, readOptions } from "../plugins/loader/options.ts";
 import type { Configuration } from "./configuration.ts";
+import { createGuarded } from "./plugin-guard.ts";
 
 /** One use of a plugin, as the configuration states it. */
 export interface PluginUse<Kind extends PluginKind> {
@@ -19,37 +20,47 @@ export interface PluginUse<Kind extends PluginKind> {
   instance: string;
 }
 
+/** The kinds that there is one of, and their built-ins. */
+const DEFAULTS = { config: "env", log: "database", metric: "database", queue: "fair", scheduler: "calendar" };
+
+type SingleKind = keyof typeof DEFAULTS;
+
+export interface Residence {
+  installation: string;
+  stateDirectory: string;
+  /** With it, plugins are also kept from hanging the server. */
+  server?: ServerContext;
+}
+
 const NO_CONFIG: Config = { setting: async () => undefined, secret: async () => undefined };
 
 /** Makes the plugins that a configuration names, and points at the line when it cannot. */
 export class PluginHost {
   readonly configuration: Configuration;
-  readonly #installation: string;
-  readonly #stateDirectory: string;
+  readonly #residence: Residence;
   readonly #made: Closable[] = [];
   #config: Promise<Config> | undefined;
 
-  constructor(configuration: Configuration, home: { installation: string; stateDirectory: string }) {
+  constructor(configuration: Configuration, residence: Residence) {
     this.configuration = configuration;
-    this.#installation = home.installation;
-    this.#stateDirectory = home.stateDirectory;
+    this.#residence = residence;
   }
 
-  get configUse(): PluginUse<"config"> {
-    const { use = "env", options } = this.configuration.plugins.config;
-    const path = ["plugins", "config"];
+  useOf<Kind extends SingleKind>(kind: Kind): PluginUse<Kind> {
+    const { use = DEFAULTS[kind], options } = this.configuration.plugins[kind];
+    const path = ["plugins", kind];
     return {
-      kind: "config",
+      kind,
       specifier: use,
       specifierPath: [...path, "use"],
       options,
       optionsPath: [...path, "options"],
-      instance: "config",
+      instance: kind,
     };
   }
 
   config(): Promise<Config> {
-    return (this.#config ??= this.create(this.configUse));
+    return (this.#config ??= this.create(this.useOf("config")));
   }
 
   async load<Kind extends PluginKind>(use: PluginUse<Kind>): Promise<Plugin<Kind>> {
@@ -79,6 +90,14 @@ export class PluginHost {
     return value;
   }
 
+  /** Those that the configuration says anything about. */
+  async checkSingles(): Promise<void> {
+    for (const kind of Object.keys(DEFAULTS) as SingleKind[]) {
+      const { use, options } = this.configuration.plugins[kind];
+      if (use !== undefined || Object.keys(options).length > 0) await this.check(this.useOf(kind));
+    }
+  }
+
   /** For a plugin that is only asked to check things, on a machine that may not have the secrets. */
   async createOffline<Kind extends PluginKind>(use: PluginUse<Kind>): Promise<PluginKinds[Kind] | undefined> {
     const options = await this.check(use);
@@ -95,11 +114,20 @@ export class PluginHost {
     options: unknown,
   ): Promise<PluginKinds[Kind]> {
     try {
-      const made = await plugin.create(options, {
-        installation: this.#installation,
-        stateDirectory: join(this.#stateDirectory, use.instance),
-        baseDirectory: this.configuration.baseDirectory,
-      });
+      const { installation, stateDirectory, server } = this.#residence;
+      const { baseDirectory, plugins } = this.configuration;
+      const context = {
+        installation,
+        stateDirectory: join(stateDirectory, use.instance),
+        baseDirectory,
+        server: server && {
+          ...server,
+          pin: (name: string, value: string) => server.pin(`${use.instance} ${name}`, value),
+        },
+      };
+      const made = server
+        ? await createGuarded(plugin, options, context, plugins.timeout)
+        : await plugin.create(options, context);
       this.#made.push(made);
       return made;
     } catch (error) {

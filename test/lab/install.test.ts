@@ -28,7 +28,7 @@ test("a package from npm pack runs a job, and has its exports", async () => {
   const tarball = (await run(copy, "npm", "pack", "--silent")).trim();
   await run(project, "npm", "install", "--no-audit", join(copy, tarball));
   expect(
-    await run(project, "node_modules/.bin/ebbtide", "run", "node_modules/ebbtide/examples/hello.yaml"),
+    await run(project, "node_modules/.bin/ebbtide", "run", "node_modules/ebbtide/examples/jobs/hello.yaml"),
   ).toBe("Hello, world\n");
   const script =
     'import {envRunnerCases as a} from "ebbtide/conformance"; import {EnvironmentError as b} from "ebbtide/plugin"; console.log(typeof a, typeof b)';
@@ -53,5 +53,5 @@ test("a global install from a git URL runs a job", async () => {
     `--prefix=${prefix}`,
     `git+file://${copy}`,
   );
-  expect(await run(prefix, "bin/ebbtide", "run", join(ROOT, "examples/hello.yaml"))).toBe("Hello, world\n");
+  expect(await run(prefix, "bin/ebbtide", "run", join(ROOT, "examples/jobs/hello.yaml"))).toBe("Hello, world\n");
 });

@@ -18,7 +18,7 @@ export class LogPrinter {
 
   async append(_key: LogKey, { entries }: LogBatch): Promise<void> {
     for (const entry of entries) {
-      if (entry.type === "output") await this.#write(entry.data);
+      if (entry.type === "output") await this.write(entry.data);
       else if (entry.type === "stepEnd" || entry.type === "gap") await this.finish();
       if (entry.type === "warning") this.note(`warning: ${entry.message}`);
       if (entry.type === "gap") this.note(`gap in the log: ${entry.reason}`);
@@ -34,7 +34,7 @@ export class LogPrinter {
 
   /** Keeps one step's last line apart from the next step's first. */
   async finish(): Promise<void> {
-    if (this.#inMidLine) await this.#write(Uint8Array.of(NEWLINE));
+    if (this.#inMidLine) await this.write(Uint8Array.of(NEWLINE));
   }
 
   note(text: string): void {
@@ -43,7 +43,7 @@ export class LogPrinter {
   }
 
   /** Waits for a slow reader, so that the log backs up at its source and not in memory. */
-  async #write(data: Uint8Array): Promise<void> {
+  async write(data: Uint8Array): Promise<void> {
     if (data.length === 0) return;
     this.#inMidLine = data.at(-1) !== NEWLINE;
     await new Promise((resolve) => this.#output.write(data, resolve));

@@ -6,7 +6,7 @@ import { newRunId } from "../../jobs/run/id.ts";
 import type { RunPorts } from "../../jobs/run/ports.ts";
 import { newTaskRun, type Run } from "../../jobs/run/state.ts";
 import { planTask, type SecretSource, type TaskPlan } from "../../jobs/run/task-plan.ts";
-import { environmentsOf, reviewTask } from "../../server/job-review.ts";
+import { environmentsOf, reviewTask } from "../../jobs/catalog/review.ts";
 import type { Workbench } from "../workbench.ts";
 
 interface Request {

@@ -43,15 +43,27 @@ export function checkConnection(settings: Connection, context: z.RefinementCtx):
   if (settings.ca) refuse("caFile", "write `ca` or `caFile`, not both");
 }
 
-export async function findCluster(settings: Connection, baseDirectory: string): Promise<ClusterAccess> {
-  const access = await locate(settings, baseDirectory);
+/** Gives the context to use, when told the current one. */
+type Pin = (current: string) => Promise<string>;
+
+/** A server passes `pin`: it must not move to another cluster because someone ran `kubectl config use-context`. */
+export async function findCluster(
+  settings: Connection,
+  baseDirectory: string,
+  pin?: Pin,
+): Promise<ClusterAccess> {
+  const access = await locate(settings, baseDirectory, pin);
   if (access.url.protocol !== "https:" && !isLoopback(access.url)) {
     throw unusable(`${access.url.origin} is not encrypted; use https`);
   }
   return { ...access, proxy: settings.proxy ?? access.proxy };
 }
 
-async function locate(settings: Connection, baseDirectory: string): Promise<ClusterAccess> {
+async function locate(
+  settings: Connection,
+  baseDirectory: string,
+  pin: Pin | undefined,
+): Promise<ClusterAccess> {
   const { kubeconfig, context, server, token, tokenFile, ca, caFile, inCluster } = settings;
   if (server) {
     return {
@@ -63,9 +75,15 @@ async function locate(settings: Connection, baseDirectory: string): Promise<Clus
     };
   }
   const files = kubeconfig ? [resolve(baseDirectory, kubeconfig)] : kubeconfigFiles();
-  const hasNoOther = !kubeconfig && !context && !process.env.KUBECONFIG && !files.some(existsSync);
+  const isUnnamed = !kubeconfig && !context && !process.env.KUBECONFIG;
+  const hasNoOther = isUnnamed && (pin !== undefined || !files.some(existsSync));
   const inside = inCluster ?? (hasNoOther && process.env.KUBERNETES_SERVICE_HOST !== undefined);
-  return await (inside ? accessFromInside() : accessFromKubeconfig(files, context));
+  if (inside) return await accessFromInside();
+  if (pin && isUnnamed)
+    throw unusable(
+      "the server is in no cluster and was given none; set KUBECONFIG, or the environment's `context`",
+    );
+  return await accessFromKubeconfig(files, context ?? pin);
 }
 
 /** People copy it from a kubeconfig or a Secret, where it is in base64. */

@@ -18,7 +18,10 @@ export function kubeconfigFiles(): string[] {
 }
 
 /** As in kubectl, the first file that has a name or a current context decides it. */
-export async function accessFromKubeconfig(files: string[], contextName?: string): Promise<ClusterAccess> {
+export async function accessFromKubeconfig(
+  files: string[],
+  choice?: string | ((current: string) => Promise<string>),
+): Promise<ClusterAccess> {
   const read = await Promise.all(files.filter(existsSync).map(readKubeconfig));
   if (read.length === 0)
     throw unusable(
@@ -42,7 +45,8 @@ export async function accessFromKubeconfig(files: string[], contextName?: string
     );
   };
 
-  const name = contextName ?? read.map(({ config }) => config["current-context"]).find(Boolean);
+  const current = read.map(({ config }) => config["current-context"]).find(Boolean) ?? "";
+  const name = typeof choice === "function" ? await choice(current) : (choice ?? current);
   if (!name)
     throw unusable("the kubeconfig has no current context; choose one with `kubectl config use-context`");
   const { context } = find("context", name, (config) => config.contexts);

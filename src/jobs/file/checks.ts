@@ -1,15 +1,14 @@
 // The rules of a job file that span several keys, which its schema cannot state.
 import { type Path, type Problem, under } from "../../formats/input-error.ts";
-import { suggest } from "../../formats/suggestion.ts";
 import { amountsOf, readAmounts } from "./amounts.ts";
-import { ExpressionError, referencesOf } from "./expression.ts";
+import { ExpressionCheck } from "./expression-check.ts";
 import { FREE_TEXT_IN_IMAGE, freeTextStaysInTag } from "./image.ts";
 import type { Job } from "./job.ts";
 import { type Param, paramReader } from "./params.ts";
 import type { TaskSettings } from "./schema.ts";
 import { namesInScope } from "./scope.ts";
 import { checkSizes } from "./sizes.ts";
-import { hasExpression, parseCondition, parseTemplate, type Template } from "./template.ts";
+import { hasExpression } from "./template.ts";
 import { variablesOf } from "./variables.ts";
 
 // Any other `${{` is the script's own, as when it writes a workflow file for another system.
@@ -80,33 +79,14 @@ function checkWork(task: TaskSettings): Problem[] {
 }
 
 function checkExpressions(task: TaskSettings, params: Record<string, Param>): Problem[] {
-  const known = namesInScope(params);
-  const problems: Problem[] = [];
-  const check = (
-    path: Path,
-    text: string | undefined,
-    parse: (text: string) => Template = parseTemplate,
-  ): Template => {
-    try {
-      const template = text === undefined ? [] : parse(text);
-      const names = template.flatMap((part) => (typeof part === "string" ? [] : referencesOf(part)));
-      const unknown = names.find((name) => !known.includes(name));
-      if (unknown !== undefined) problems.push({ path, message: describeUnknown(unknown, known) });
-      return template;
-    } catch (error) {
-      if (!(error instanceof ExpressionError)) throw error;
-      problems.push({ path, message: error.message });
-      return [];
-    }
-  };
-  const condition = (text: string): Template => [parseCondition(text)];
-
-  check(["if"], task.if, condition);
-  for (const [index, step] of (task.steps ?? []).entries()) check(["steps", index, "if"], step.if, condition);
-  for (const { path, typed } of amountsOf(task)) check(path, typed);
-  for (const { path, value } of variablesOf(task)) if (typeof value === "string") check(path, value);
+  const check = new ExpressionCheck(namesInScope(params));
+  const { problems } = check;
+  check.condition(["if"], task.if);
+  for (const [index, step] of (task.steps ?? []).entries()) check.condition(["steps", index, "if"], step.if);
+  for (const { path, typed } of amountsOf(task)) check.template(path, typed);
+  for (const { path, value } of variablesOf(task)) if (typeof value === "string") check.template(path, value);
   if (
-    !freeTextStaysInTag(check(["image"], task.image), params, (part) =>
+    !freeTextStaysInTag(check.template(["image"], task.image), params, (part) =>
       typeof part === "string" ? part : "x",
     )
   ) {
@@ -114,7 +94,7 @@ function checkExpressions(task: TaskSettings, params: Record<string, Param>): Pr
   }
   for (const [index, word] of (task.command ?? []).entries()) {
     // Inside a longer argument, as that of `sh -c`, a value could become code.
-    if (check(["command", index], word).length > 1 || (index === 0 && hasExpression(word))) {
+    if (check.template(["command", index], word).length > 1 || (index === 0 && hasExpression(word))) {
       problems.push({
         path: ["command", index],
         message: "an expression must be a whole argument, and not the program",
@@ -125,10 +105,4 @@ function checkExpressions(task: TaskSettings, params: Record<string, Param>): Pr
     problems.push({ path: ["environment"], message: "an expression cannot pick the environment" });
   }
   return problems;
-}
-
-function describeUnknown(name: string, known: string[]): string {
-  if (name.startsWith("secrets."))
-    return `expressions cannot read secrets; write {secret: ${name.slice(8)}} in env`;
-  return `${name} is not known; ${suggest(name, known)}`;
 }

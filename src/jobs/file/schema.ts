@@ -11,16 +11,15 @@ import {
   text,
   wholeNumber,
 } from "../../formats/fields.ts";
+import { endTime } from "../../formats/time.ts";
+import { keyName, label, paramName } from "./names.ts";
 import { paramSchema } from "./params.ts";
+import { triggers } from "./triggers.ts";
 
 const MOST_STEPS = 200;
 const MOST_PARAMS = 100;
 const MOST_RETRIES = 100;
 const RESERVED = /^(_ebb_|EBBTIDE_(RUN_ID|ATTEMPT|SCHEDULED_AT|JOB|WORKSPACE)$)/;
-
-export const label = filledText
-  .refine((name) => name.length <= 1000, "a name may have up to 1000 characters")
-  .refine((name) => !/\p{Cc}/u.test(name), "a name cannot hold line breaks or control characters");
 
 const variableName = z
   .string()
@@ -30,14 +29,6 @@ const variableName = z
   )
   .refine((name) => !RESERVED.test(name), "Ebbtide sets this variable itself; choose another name");
 
-const paramName = z
-  .string()
-  .regex(
-    /^[A-Za-z_][\w-]{0,99}$/,
-    "a parameter's name is letters, digits, _ and -, and starts with a letter or _",
-  );
-
-const kubernetesKey = text.pipe(z.string().regex(/^[\w.-]{1,253}$/, "use only letters, digits, _, - and ."));
 const delivery = z
   .enum(["value", "file"])
   .default("value")
@@ -48,10 +39,10 @@ const env = section(
     variableName,
     z.union([
       text,
-      mapping({ secret: kubernetesKey.describe("The name of one of Ebbtide's secrets."), as: delivery }),
+      mapping({ secret: keyName.describe("The name of one of Ebbtide's secrets."), as: delivery }),
       mapping({
-        clusterSecret: kubernetesKey.describe("A Secret in the cluster that the environment allows."),
-        key: kubernetesKey,
+        clusterSecret: keyName.describe("A Secret in the cluster that the environment allows."),
+        key: keyName,
         as: delivery,
       }),
     ]),
@@ -139,8 +130,9 @@ const task = {
     .describe("A program and its arguments, in place of `steps`, for an image that has no shell."),
 };
 
-export const jobSchema = mapping({
-  name: label.optional().describe("Default: the file's name."),
+export const priority = wholeNumber(-100, 100);
+
+const job = {
   description: text.optional(),
   params: section(namedEntries(paramName, paramSchema))
     .refine(
@@ -148,9 +140,36 @@ export const jobSchema = mapping({
       `a job may have up to ${MOST_PARAMS} parameters`,
     )
     .describe("Values given at the start of a run."),
+  triggers,
+  overlap: z
+    .enum(["queue", "allow", "skip", "replace"])
+    .default("queue")
+    .describe("What a new run does while an earlier one has not ended."),
+  overlapKey: filledText
+    .optional()
+    .describe("Only runs with the same key overlap, as in ${{ params.branch }}."),
+  priority: priority.default(0).describe("Higher leaves the queue first."),
+  concurrency: section(
+    mapping({
+      limit: wholeNumber(1, 1e6).optional().describe("The most runs of this job at once."),
+      group: keyName.optional().describe("Shares a limit with the other jobs of this group."),
+    }),
+  ),
+  end: section(
+    mapping({
+      runs: wholeNumber(1, 1e9).optional().describe("The job ends once it has had this many runs."),
+      at: endTime.optional().describe("The job ends after this time, or this day in UTC."),
+    }),
+  ),
+};
+
+export const jobSchema = mapping({
+  name: label.optional().describe("Default: the file's name."),
+  ...job,
   ...task,
 });
 
+export type JobSettings = z.output<z.ZodObject<typeof job>>;
 export type TaskSettings = z.output<z.ZodObject<typeof task>>;
 export type StepSettings = z.output<typeof step>;
 export type EnvSettings = TaskSettings["env"];

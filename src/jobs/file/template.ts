@@ -1,4 +1,11 @@
-import { type Expression, ExpressionError, evaluate, parseExpression, type Value } from "./expression.ts";
+import {
+  type Expression,
+  ExpressionError,
+  evaluate,
+  parseExpression,
+  referencesOf,
+  type Value,
+} from "./expression.ts";
 
 const OPEN = "${{";
 
@@ -28,6 +35,10 @@ export function parseCondition(text: string): Expression {
   throw new ExpressionError(
     `text outside the braces would make this always true; put it all inside one ${OPEN} }}`,
   );
+}
+
+export function namesIn(template: Template): string[] {
+  return template.flatMap((part) => (typeof part === "string" ? [] : referencesOf(part)));
 }
 
 export function renderPart(part: Template[number], scope: ReadonlyMap<string, Value>): string {

@@ -1,22 +1,22 @@
 import type { AttemptResult, AttemptState } from "../../contracts/attempt.ts";
 import type { AttemptHandle } from "../../contracts/env-runner.ts";
 import type { LogKey } from "../../contracts/log.ts";
-import type { LogBatch } from "../../contracts/log-entry.ts";
 import type { Usage } from "../../contracts/usage.ts";
 import { errorText } from "../../formats/thrown.ts";
+import { keepLog } from "./log-copy.ts";
 import type { AttemptEvent } from "./machine.ts";
-import { Masker } from "./masker.ts";
 import { persist } from "./persist.ts";
 import { place } from "./placement.ts";
 import type { RunPorts } from "./ports.ts";
 import type { Attempt, TaskRun } from "./state.ts";
-import { secretValuesOf } from "./task-plan.ts";
 
 interface Surroundings {
   ports: RunPorts;
   task: TaskRun;
   key: LogKey;
   emit: (event: AttemptEvent) => void;
+  /** Resolves once all that was emitted has been saved. */
+  saved: (signal: AbortSignal) => Promise<void>;
   /** The attempt as last saved. */
   current: () => { attempt: Attempt; stopping: boolean };
 }
@@ -39,7 +39,9 @@ export class AttemptWorker {
         ports.template(task.name, environment),
       ]);
       const env = { ...plan.env, EBBTIDE_ATTEMPT: { type: "text", value: String(number) } as const };
-      return await (await ports.runner(environment)).create({ ...plan, id, template, env });
+      const runner = await ports.runner(environment);
+      const make = (): Promise<AttemptHandle> => runner.create({ ...plan, id, template, env });
+      return await (ports.server?.enter(task.name, environment, make) ?? make());
     };
     const onWaiting = (reason: string): void => emit({ type: "waiting", reason });
     const placed = await place(
@@ -82,12 +84,18 @@ export class AttemptWorker {
       failed.abort(error);
       return { outcome: { type: "lost", neverStarted: false }, message: errorText(error) };
     });
-    await this.#copyLog(signal, failed.signal);
+    const readSignal = AbortSignal.any([signal, failed.signal]);
+    const logProblem = await keepLog(
+      this.#in,
+      (cursor) => this.#handle?.logs({ cursor, signal: readSignal }) ?? [],
+      signal,
+    );
     const result = await waiting;
     signal.throwIfAborted();
     this.#end(
       result,
       await this.#handle?.metrics().catch((error: unknown) => ({ problem: errorText(error) })),
+      logProblem,
     );
   }
 
@@ -105,7 +113,10 @@ export class AttemptWorker {
   }
 
   async remove(signal: AbortSignal): Promise<void> {
-    await this.#in.ports.log.finish(this.#in.key);
+    // Following has done this already, unless the attempt ended some other way.
+    await this.#in.ports.log
+      .finish(this.#in.key)
+      .catch((error: unknown) => this.#in.ports.notify(`the log could not be closed: ${errorText(error)}`));
     try {
       await this.#call((handle) => handle.destroy(), signal);
     } catch (error) {
@@ -115,46 +126,13 @@ export class AttemptWorker {
     this.#in.emit({ type: "removed" });
   }
 
-  async #copyLog(signal: AbortSignal, waitFailed: AbortSignal): Promise<void> {
-    const { ports, task, key, emit } = this.#in;
-    const plan = await ports.plan(task.name);
-    const steps = "steps" in plan.work ? plan.work.steps : [];
-    const masker = new Masker(secretValuesOf(plan));
-    for await (const batch of this.#readLog(
-      await ports.log.resume(key),
-      AbortSignal.any([signal, waitFailed]),
-    )) {
-      signal.throwIfAborted();
-      for (const entry of batch.entries) {
-        if (entry.type === "stepStart")
-          emit({ type: "stepStarted", index: entry.step, name: steps[entry.step]?.name ?? "command" });
-        if (entry.type === "stepEnd")
-          emit({ type: "stepEnded", index: entry.step, exitCode: entry.exitCode });
-      }
-      await ports.log.append(key, masker.mask(batch));
-    }
-    const entries = masker.flush();
-    if (entries.length > 0) await ports.log.append(key, { entries });
-  }
-
-  /** A log that cannot be read does not decide the attempt's result. */
-  async *#readLog(cursor: string | undefined, signal: AbortSignal): AsyncGenerator<LogBatch> {
-    try {
-      yield* this.#handle?.logs({ cursor, signal }) ?? [];
-    } catch (error) {
-      yield {
-        entries: [{ type: "gap", reason: `the rest of the log could not be read: ${errorText(error)}` }],
-      };
-    }
-  }
-
   #observe(state: AttemptState): void {
     if (state.phase === "waiting") this.#in.emit({ type: "waiting", reason: state.reason });
     if (state.phase === "running") this.#in.emit({ type: "running", reason: state.reason });
   }
 
-  #end(result: AttemptResult, usage: Usage = {}): void {
-    this.#in.emit({ type: "ended", result, usage });
+  #end(result: AttemptResult, usage: Usage = {}, logProblem?: string): void {
+    this.#in.emit({ type: "ended", result, usage, logProblem });
   }
 
   #call<T>(use: (handle: AttemptHandle) => Promise<T>, signal: AbortSignal): Promise<T> {
@@ -163,6 +141,7 @@ export class AttemptWorker {
       const { placed } = current().attempt;
       if (!placed) throw new Error("the attempt has no environment yet");
       this.#handle ??= await (await ports.runner(placed.environment)).attach(placed.ref);
+      ports.server?.checkLease();
       return await use(this.#handle);
     };
     return persist(call, signal, (text) => ports.notify(`${text}; trying again`));

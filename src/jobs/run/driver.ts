@@ -9,6 +9,7 @@ export class RunDriver {
   readonly #ports: RunPorts;
   readonly #events: RunEvent[] = [];
   readonly #changed = new Bell();
+  readonly #saved = new Bell();
   readonly #active = new Map<string, AbortController>();
   readonly #workers = new Map<string, AttemptWorker>();
   readonly #placing: Promise<void>[] = [];
@@ -32,12 +33,13 @@ export class RunDriver {
   async drive(signal?: AbortSignal): Promise<Run> {
     try {
       for (;;) {
-        for (let event; (event = this.#events.shift()); ) {
+        for (let event; (event = this.#events[0]); this.#events.shift()) {
           signal?.throwIfAborted();
           const next = advance(this.#run, event, Date.now());
           await this.#ports.save(next, event);
           this.#run = next;
         }
+        this.#saved.ring();
         signal?.throwIfAborted();
         if (this.#failure) throw this.#failure.error;
         this.#reconcile(activitiesOf(this.#run));
@@ -88,6 +90,9 @@ export class RunDriver {
         task,
         key: { job: this.#run.job, run: this.#run.id, attempt: attempt.id },
         emit: (event) => this.#emit({ ...event, attempt: attempt.id }),
+        saved: async (signal) => {
+          while (this.#events.length > 0) await this.#saved.wait(signal);
+        },
         current: () => {
           const now =
             this.#run.tasks.flatMap(({ attempts }) => attempts).find(({ id }) => id === attempt.id) ??

@@ -1,5 +1,9 @@
 import { randomInt } from "node:crypto";
 
+export function runIdOf(attemptId: string): string {
+  return attemptId.split("-", 1).join("");
+}
+
 /** Sorts by time, and fits into names and labels anywhere. */
 export function newRunId(now: number): string {
   return (

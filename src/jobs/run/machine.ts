@@ -16,7 +16,7 @@ export type AttemptEvent =
   | { type: "stepStarted"; index: number; name: string }
   | { type: "stepEnded"; index: number; exitCode: number }
   | { type: "overdue" }
-  | { type: "ended"; result: AttemptResult; usage: Usage }
+  | { type: "ended"; result: AttemptResult; usage: Usage; logProblem?: string }
   | { type: "removed" };
 
 export type RunEvent =
@@ -113,7 +113,7 @@ function advanceAttempt(moment: Moment, event: AttemptEvent): void {
       endIfUnplaced(moment);
       return;
     case "ended":
-      end(moment, event.result, event.usage);
+      end(moment, event);
       return;
     case "removed":
   }
@@ -121,11 +121,15 @@ function advanceAttempt(moment: Moment, event: AttemptEvent): void {
 
 /** Whatever a create in flight leaves behind is held back for good, since its ref is never stored. */
 function endIfUnplaced(moment: Moment): void {
-  if (!moment.attempt.placed && !moment.attempt.end) end(moment, { outcome: { type: "stopped" } }, {});
+  if (!moment.attempt.placed && !moment.attempt.end)
+    end(moment, { result: { outcome: { type: "stopped" } }, usage: {} });
 }
 
-function end({ run, task, attempt, now }: Moment, result: AttemptResult, usage: Usage): void {
-  attempt.end = { at: now, result: attribute(run, task, attempt, result), usage };
+function end(
+  { run, task, attempt, now }: Moment,
+  { result, usage, logProblem }: Omit<Extract<AttemptEvent, { type: "ended" }>, "type">,
+): void {
+  attempt.end = { at: now, result: attribute(run, task, attempt, result), usage, logProblem };
   delete attempt.reason;
   if (run.cancelled || !mayRetry(task, attempt.end.result.outcome)) return;
   const { delayMs, factor, maxMs } = task.backoff;

@@ -1,4 +1,4 @@
-import type { EnvRunner } from "../../contracts/env-runner.ts";
+import type { AttemptHandle, EnvRunner } from "../../contracts/env-runner.ts";
 import type { Json } from "../../contracts/json.ts";
 import type { Log } from "../../contracts/log.ts";
 import type { RunEvent } from "./machine.ts";
@@ -17,4 +17,15 @@ export interface RunPorts {
   notify(message: string): void;
   /** How long none of a task's environments may answer before its attempt fails. Its `startTimeout` holds too. */
   patienceMs: number;
+  /** Absent where the run has its process to itself. */
+  server?: ServerPorts;
+}
+
+export interface ServerPorts {
+  /** Throws, and aborts the drive, where another server may have taken the run over. */
+  checkLease(): void;
+  /** Goes around each `create`, and fails like one where the environment has no room. */
+  enter(task: string, environment: string, create: () => Promise<AttemptHandle>): Promise<AttemptHandle>;
+  /** Whether storage as a whole is failing, in which case a log waits for it and is never given up. */
+  isInTrouble(): boolean;
 }

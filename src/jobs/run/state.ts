@@ -43,7 +43,8 @@ export interface Attempt {
   steps: { index: number; name: string; startedAt: number; endedAt?: number; exitCode?: number }[];
   /** Set when it had not begun by its deadline, to what it was waiting for. */
   overdue?: string;
-  end?: { at: number; result: AttemptResult; usage: Usage };
+  /** `logProblem` says why its log is cut short. */
+  end?: { at: number; result: AttemptResult; usage: Usage; logProblem?: string };
   /** Nothing of it is left in its environment. */
   removed?: boolean;
 }

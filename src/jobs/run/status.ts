@@ -4,6 +4,8 @@ const EXIT_TIMED_OUT = 124;
 const EXIT_ENVIRONMENT = 125;
 export const EXIT_CANCELLED = 130;
 
+export const UNFINISHED = ["queued", "starting", "running", "waiting"];
+
 export interface Standing {
   status: "queued" | "starting" | "running" | "succeeded" | "failed" | "cancelled" | "skipped";
   reason?: string;
@@ -27,6 +29,13 @@ export function runStanding(run: Run): Standing {
   return standings.reduce((first, next) =>
     RANKING.indexOf(next.status) < RANKING.indexOf(first.status) ? next : first,
   );
+}
+
+/** Absent until the run has its result. */
+export function endedAtOf(run: Run): number | undefined {
+  if (runStanding(run).exitCode === undefined) return undefined;
+  const ends = run.tasks.flatMap(({ attempts }) => attempts.map(({ end }) => end?.at ?? 0));
+  return Math.max(run.createdAt, run.cancelled?.at ?? 0, ...ends);
 }
 
 export function taskStanding(run: Run, task: TaskRun): Standing {

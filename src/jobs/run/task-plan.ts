@@ -2,7 +2,7 @@ import type { AttemptSpec, Env, EnvValue, Step } from "../../contracts/attempt.t
 import type { TaskNeeds } from "../../contracts/env-builder.ts";
 import { type Path, type Problem, under } from "../../formats/input-error.ts";
 import { amountsOf, readAmounts } from "../file/amounts.ts";
-import { evaluate, isTrue } from "../file/expression.ts";
+import { evaluate, isTrue, type Value } from "../file/expression.ts";
 import { FREE_TEXT_IN_IMAGE, freeTextStaysInTag } from "../file/image.ts";
 import type { Job, Task } from "../file/job.ts";
 import type { EnvSettings, StepSettings } from "../file/schema.ts";
@@ -27,11 +27,9 @@ export async function planTask(
   secretOf: SecretSource,
 ): Promise<Planned> {
   const scope = scopeOf(run, job.params);
-  const holds = (condition: string | undefined): boolean =>
-    condition === undefined || isTrue(evaluate(parseCondition(condition), scope));
-  const wanted = [...(task.steps ?? []).entries()].filter(([, step]) => holds(step.if));
-  if (!holds(task.if)) return { skipped: `${task.if?.trim()} is false` };
-  if (task.steps && wanted.length === 0) return { skipped: "the `if` of every step is false" };
+  const skipped = skipReasonOf(job, task, run);
+  if (skipped !== undefined) return { skipped };
+  const wanted = [...(task.steps ?? []).entries()].filter(([, step]) => holds(step.if, scope));
 
   const { amounts, problems } = readAmounts(task, (typed) => render(typed, scope));
   const sized: { path: Path; text: string }[] = [];
@@ -86,6 +84,18 @@ export async function planTask(
     startTimeoutMs: task.startTimeout,
   };
   return { plan };
+}
+
+/** Why the task does not run at all, if so. */
+export function skipReasonOf(job: Job, task: Task, run: RunFacts): string | undefined {
+  if (task.if === undefined && (task.steps ?? [task]).some((step) => step.if === undefined)) return undefined;
+  const scope = scopeOf(run, job.params);
+  if (!holds(task.if, scope)) return `${task.if?.trim()} is false`;
+  return task.steps?.every((step) => !holds(step.if, scope)) ? "the `if` of every step is false" : undefined;
+}
+
+function holds(condition: string | undefined, scope: ReadonlyMap<string, Value>): boolean {
+  return condition === undefined || isTrue(evaluate(parseCondition(condition), scope));
 }
 
 /** `settings` is the task's `platform.<name>`, checked by the schema of the environment's builder. */

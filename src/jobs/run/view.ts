@@ -1,7 +1,9 @@
 // A run as programs outside see it. Unlike the stored state, this shape is a promise.
 import type { Outcome } from "../../contracts/attempt.ts";
+import type { Usage } from "../../contracts/usage.ts";
+import { timeOrNull } from "../../formats/time.ts";
 import type { Attempt, Run } from "./state.ts";
-import { attemptStanding, runStanding, type Standing, taskStanding } from "./status.ts";
+import { attemptStanding, endedAtOf, runStanding, type Standing, taskStanding } from "./status.ts";
 
 interface StandingView {
   status: Standing["status"];
@@ -18,7 +20,14 @@ interface AttemptView extends StandingView {
   startedAt: string | null;
   endedAt: string | null;
   warnings: string[];
-  steps: { name: string; exitCode: number | null }[];
+  /** `number` counts from 1 among the steps that `if` left in. */
+  steps: {
+    number: number;
+    name: string;
+    exitCode: number | null;
+    startedAt: string | null;
+    endedAt: string | null;
+  }[];
   /** `null` is unknown. */
   usage: {
     cpuSeconds: number | null;
@@ -36,6 +45,9 @@ export interface RunView extends StandingView {
   job: string;
   params: Record<string, string>;
   scheduledAt: string | null;
+  createdAt: string | null;
+  startedAt: string | null;
+  endedAt: string | null;
   tasks: (StandingView & { name: string; attempts: AttemptView[] })[];
 }
 
@@ -45,7 +57,13 @@ export function viewRun(run: Run): RunView {
     job: run.job,
     ...viewStanding(runStanding(run)),
     params: run.params,
-    scheduledAt: time(run.scheduledAt),
+    scheduledAt: timeOrNull(run.scheduledAt),
+    createdAt: timeOrNull(run.createdAt),
+    startedAt: timeOrNull(
+      run.tasks.flatMap(({ attempts }) => attempts).find(({ startedAt }) => startedAt !== undefined)
+        ?.startedAt,
+    ),
+    endedAt: timeOrNull(endedAtOf(run)),
     tasks: run.tasks.map((task) => ({
       name: task.name,
       ...viewStanding(taskStanding(run, task)),
@@ -55,36 +73,47 @@ export function viewRun(run: Run): RunView {
 }
 
 function viewAttempt(attempt: Attempt): AttemptView {
-  const { result, usage = {} } = attempt.end ?? {};
-  const samples = usage.series?.samples.map(({ at, cores = null, memoryBytes = null }) => ({
-    at: time(at),
-    cores,
-    memoryBytes,
-  }));
+  const { result, usage = {}, logProblem } = attempt.end ?? {};
   return {
     number: attempt.number,
     ...viewStanding(attemptStanding(attempt)),
     outcome: result?.outcome.type ?? null,
     environment: attempt.placed?.environment ?? null,
     node: result?.node ?? null,
-    createdAt: time(attempt.createdAt),
-    startedAt: time(attempt.startedAt),
-    endedAt: time(attempt.end?.at),
-    warnings: [...(result?.warnings ?? []), ...(usage.problem ? [usage.problem] : [])],
-    steps: attempt.steps.map(({ name, exitCode = null }) => ({ name, exitCode })),
-    usage: {
-      cpuSeconds: usage.cpuSeconds ?? null,
-      peakMemoryBytes: usage.peakMemoryBytes ?? null,
-      peakIsSampled: usage.peakIsSampled ?? false,
-      series: usage.series && samples ? { source: usage.series.source, samples } : null,
-    },
+    createdAt: timeOrNull(attempt.createdAt),
+    startedAt: timeOrNull(attempt.startedAt),
+    endedAt: timeOrNull(attempt.end?.at),
+    warnings: [...(result?.warnings ?? []), usage.problem ?? [], logProblem ?? []].flat(),
+    steps: attempt.steps.map(({ index, name, exitCode = null, startedAt, endedAt }) => ({
+      number: index + 1,
+      name,
+      exitCode,
+      startedAt: timeOrNull(startedAt),
+      endedAt: timeOrNull(endedAt),
+    })),
+    usage: viewUsage(usage),
+  };
+}
+
+export function viewUsage({
+  cpuSeconds,
+  peakMemoryBytes,
+  peakIsSampled = false,
+  series,
+}: Usage): AttemptView["usage"] {
+  const samples = (series?.samples ?? []).map(({ at, cores = null, memoryBytes = null }) => ({
+    at: timeOrNull(at),
+    cores,
+    memoryBytes,
+  }));
+  return {
+    cpuSeconds: cpuSeconds ?? null,
+    peakMemoryBytes: peakMemoryBytes ?? null,
+    peakIsSampled,
+    series: series ? { source: series.source, samples } : null,
   };
 }
 
 function viewStanding({ status, reason, exitCode }: Standing): StandingView {
   return { status, reason: reason ?? null, exitCode: exitCode ?? null };
-}
-
-function time(epochMs: number | undefined): string | null {
-  return epochMs === undefined ? null : new Date(epochMs).toISOString();
 }

@@ -2,6 +2,7 @@ import { readFile } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import type * as z from "zod";
 import type { Plugin } from "../../contracts/plugin.ts";
+import { decodeText, withoutFinalNewline } from "../../formats/text-file.ts";
 import { unless } from "../../formats/thrown.ts";
 import { filledText, mapping } from "../../formats/fields.ts";
 
@@ -22,9 +23,8 @@ const plugin: Plugin<"config", z.output<typeof options>> = {
       if (variable(name) !== undefined || secretsDirectory === undefined || !isFileName)
         return variable(name);
       const file = join(resolve(baseDirectory, secretsDirectory), name);
-      const content = await unless(["ENOENT"], readFile(file, "utf8"));
-      // An editor's final newline is no part of a one-line value, but a key of many lines needs it.
-      return content?.replace(/^([^\r\n]*)\r?\n$/, "$1");
+      const content = await unless(["ENOENT"], readFile(file));
+      return content && withoutFinalNewline(decodeText(content));
     },
   }),
 };

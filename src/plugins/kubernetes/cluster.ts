@@ -23,9 +23,10 @@ export interface Cluster {
 
 export async function openCluster(
   options: Options,
-  { baseDirectory, installation }: PluginContext,
+  { baseDirectory, installation, server }: PluginContext,
 ): Promise<Cluster> {
-  const client = new KubernetesClient(await findCluster(options, baseDirectory));
+  const pin = server && ((current: string) => server.pin("context", current));
+  const client = new KubernetesClient(await findCluster(options, baseDirectory, pin));
   const usage: UsageSource | undefined = options.metricsServer
     ? new MetricsServer(client, ownPods(installation))
     : await openPrometheus(options, baseDirectory);

@@ -12,6 +12,10 @@ const BUILT_IN: { name: string; kinds: PluginKind[]; load: Loader }[] = [
   { name: "env", kinds: ["config"], load: () => import("../config/index.ts") },
   { name: "local", kinds: ["envBuilder", "envRunner"], load: () => import("../local/index.ts") },
   { name: "kubernetes", kinds: ["envBuilder", "envRunner"], load: () => import("../kubernetes/index.ts") },
+  { name: "database", kinds: ["log"], load: () => import("../log/index.ts") },
+  { name: "database", kinds: ["metric"], load: () => import("../metric/index.ts") },
+  { name: "fair", kinds: ["queue"], load: () => import("../queue/index.ts") },
+  { name: "calendar", kinds: ["scheduler"], load: () => import("../scheduler/index.ts") },
 ];
 
 export class PluginLoadError extends Error {}

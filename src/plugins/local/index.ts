@@ -40,6 +40,7 @@ const plugins: [Plugin<"envBuilder", Options>, Plugin<"envRunner", Options>] = [
     kind: "envRunner",
     name: "local",
     options,
+    usesOwnMachine: true,
     create: ({ directory, passEnv }, context) =>
       new LocalRunner({
         root: directory === undefined ? context.stateDirectory : resolve(context.baseDirectory, directory),

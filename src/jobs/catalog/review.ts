@@ -1,11 +1,11 @@
 // Checks a task against the environments that it may run in.
-import type { EnvBuilder, Remark, TaskNeeds } from "../contracts/env-builder.ts";
-import { type Problem, under } from "../formats/input-error.ts";
-import { suggest } from "../formats/suggestion.ts";
-import { validate } from "../formats/validation.ts";
-import type { Job, Task } from "../jobs/file/job.ts";
-import { needsOf } from "../jobs/run/task-plan.ts";
-import type { Environments } from "./environments.ts";
+import type { EnvBuilder, Remark, TaskNeeds } from "../../contracts/env-builder.ts";
+import { type Problem, under } from "../../formats/input-error.ts";
+import { suggest } from "../../formats/suggestion.ts";
+import { validate } from "../../formats/validation.ts";
+import type { Job, Task } from "../file/job.ts";
+import { needsOf } from "../run/task-plan.ts";
+import type { EnvironmentSet } from "../environment-set.ts";
 
 export interface Review {
   errors: Problem[];
@@ -17,7 +17,7 @@ export interface Review {
 /** Where a task runs, unless the user says otherwise. */
 export function environmentsOf(
   task: Task,
-  environments: Environments,
+  environments: EnvironmentSet,
 ): { names: string[]; problems: Problem[] } {
   const names = task.environment ?? [environments.defaultName];
   const problems = names.flatMap((name, index): Problem[] => {
@@ -38,7 +38,7 @@ export function environmentsOf(
 
 export async function reviewTask(
   { job, task }: { job: Job; task: Task },
-  environments: Environments,
+  environments: EnvironmentSet,
   builders: ReadonlyMap<string, EnvBuilder>,
 ): Promise<Review> {
   const { settings, problems } = await readPlatformSettings(task, environments);
@@ -64,7 +64,7 @@ export async function reviewTask(
 /** All types' settings are checked, so that a mistake for the cluster already shows in a trial on `local`. */
 async function readPlatformSettings(
   task: Task,
-  environments: Environments,
+  environments: EnvironmentSet,
 ): Promise<{ settings: Map<string, unknown>; problems: Problem[] }> {
   const settings = new Map<string, unknown>();
   const problems: Problem[] = [];

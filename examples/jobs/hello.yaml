@@ -1,4 +1,4 @@
-# yaml-language-server: $schema=../schema/job.schema.json
+# yaml-language-server: $schema=../../schema/job.schema.json
 name: hello
 params:
   who: { default: world }

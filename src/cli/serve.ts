@@ -1,0 +1,85 @@
+import { pino } from "pino";
+import { isLoopback } from "../clients/http/proxy.ts";
+import { loadConfiguration } from "../server/configuration.ts";
+import { DataDirectory } from "../server/data-directory.ts";
+import { type ServerOptions, serve as runServer } from "../server/server.ts";
+import { readAddress } from "../server/settings.ts";
+import { readFlag } from "./flags.ts";
+import { readJobFiles } from "./job-files.ts";
+import { type GlobalOptions, printJson, say } from "./terminal.ts";
+
+// Nothing is lost by leaving sooner: all that matters is stored before it is acted on.
+const STOP_WITHIN_MS = 5000;
+
+interface Options extends GlobalOptions {
+  data?: string;
+  listen?: string;
+  apply?: string[];
+  secretKeyLost?: boolean;
+}
+
+export default async function serve(_operands: string[], options: Options): Promise<number> {
+  const configuration = await loadConfiguration(options.config);
+  const address =
+    options.listen === undefined
+      ? configuration.server.listen
+      : readFlag("--listen", options.listen, readAddress);
+  const jobFiles = options.apply ? await readJobFiles(options.apply) : [];
+  const journal = pino(
+    {
+      base: undefined,
+      timestamp: pino.stdTimeFunctions.isoTime,
+      formatters: { level: (level) => ({ level }) },
+    },
+    process.stderr,
+  );
+  const stop = new AbortController();
+  const leaveSoon = (): void => void setTimeout(() => process.exit(), STOP_WITHIN_MS).unref();
+  for (const signal of ["SIGINT", "SIGTERM"]) {
+    process.on(signal, () => {
+      if (!stop.signal.aborted)
+        journal.info("stopping; running jobs go on, and are attached to at the next start");
+      stop.abort();
+      leaveSoon();
+    });
+  }
+  // A plugin can throw from a timer of its own, where no call is there to catch it.
+  process.on("uncaughtException", (error) =>
+    journal.error({ err: error }, "an error was not caught; the server goes on"),
+  );
+
+  const onReady: ServerOptions["onReady"] = (facts) =>
+    options.json ? printJson(facts) : say(welcome(facts));
+  const data = new DataDirectory(configuration, options.data);
+  try {
+    await runServer(
+      configuration,
+      { data, address, jobFiles, keyIsLost: options.secretKeyLost ?? false, journal, onReady },
+      stop.signal,
+    );
+  } catch (error) {
+    if (!stop.signal.aborted) throw error;
+    journal.warn({ err: error }, "the server could not stop in order");
+  } finally {
+    leaveSoon();
+  }
+  return 0;
+}
+
+function welcome({ url, database, tokenFile }: Parameters<ServerOptions["onReady"]>[0]): string {
+  const quoted = `'${tokenFile?.replaceAll("'", "'\\''")}'`;
+  const token = tokenFile
+    ? `$(cat ${quoted})`
+    : process.env.EBBTIDE_ADMIN_TOKEN
+      ? "$EBBTIDE_ADMIN_TOKEN"
+      : "$(ebbtide login NAME)";
+  const isExposed = url.startsWith("http:") && !isLoopback(new URL(url));
+  return [
+    `Ebbtide is listening on ${url}, with its data in ${database}`,
+    ...(isExposed ? ["warning: tokens travel unencrypted; set server.tls, or put a TLS proxy in front"] : []),
+    "To sign in, in another terminal:",
+    `  export EBBTIDE_URL=${url}`,
+    `  export EBBTIDE_TOKEN=${token}`,
+    `  ${process.env.npm_lifecycle_event === "start" ? "npx " : ""}ebbtide jobs`,
+  ].join("\n");
+}

@@ -1,0 +1,26 @@
+import type { Command } from "commander";
+import { action, collect } from "./action.ts";
+
+export function addServerCommands(program: Command): void {
+  const command = (name: string): Command =>
+    program.command(name).option("--data <dir>", "the server's data directory (default: .ebbtide)");
+  program.commandsGroup("The server:");
+
+  command("serve")
+    .description("run the server")
+    .option("--listen <host:port>", "default: 127.0.0.1:8460")
+    .option("--apply <path>", "apply these job files first; repeat it for more", collect)
+    .option("--secret-key-lost", "start with a new key, though the stored secrets need another")
+    .action(action(() => import("../serve.ts")));
+
+  command("backup")
+    .description("write jobs, runs and logs to a file, while the server runs")
+    .argument("<file>")
+    .action(action(() => import("../backup.ts")));
+
+  command("restore")
+    .description("fill an empty database from a backup")
+    .argument("<file>")
+    .option("--as-copy", "for use beside the original: pause all jobs, and leave its Pods alone")
+    .action(action(() => import("../restore.ts")));
+}

@@ -1,0 +1,2 @@
+/** The server's own log, as opposed to that of a run. */
+export type Journal = Record<"info" | "warn" | "error", (facts: object, message: string) => void>;

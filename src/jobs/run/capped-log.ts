@@ -1,0 +1,48 @@
+import type { Log, LogKey } from "../../contracts/log.ts";
+import type { LogBatch, LogEntry } from "../../contracts/log-entry.ts";
+import { formatBytes } from "../../formats/quantity.ts";
+
+/** The log of one run. Past the cap it drops output, says so once in each attempt, and keeps the steps' marks. */
+export class CappedLog {
+  readonly #log: Log;
+  readonly #capBytes: number;
+  readonly #marked = new Set<string>();
+  #bytes = 0;
+
+  constructor(log: Log, capBytes: number) {
+    this.#log = log;
+    this.#capBytes = capBytes;
+  }
+
+  async resume(key: LogKey): Promise<string | undefined> {
+    const cursor = await this.#log.resume(key);
+    this.#bytes = await this.#log.outputBytes(key.run);
+    if (cursor !== undefined && this.#bytes >= this.#capBytes) this.#marked.add(key.attempt);
+    else this.#marked.delete(key.attempt);
+    return cursor;
+  }
+
+  async append(key: LogKey, { entries, cursor }: LogBatch): Promise<void> {
+    const kept = entries.flatMap((entry) => this.#admit(key, entry));
+    // With nothing to store, the cursor can stay behind: what is read again is only dropped again.
+    if (kept.length > 0 || entries.length === 0) await this.#log.append(key, { entries: kept, cursor });
+  }
+
+  async finish(key: LogKey): Promise<void> {
+    await this.#log.finish(key);
+  }
+
+  #admit({ attempt }: LogKey, entry: LogEntry): LogEntry[] {
+    const kept: LogEntry[] = [];
+    if (entry.type !== "output") kept.push(entry);
+    else if (this.#bytes < this.#capBytes) {
+      const data = entry.data.subarray(0, this.#capBytes - this.#bytes);
+      this.#bytes += data.length;
+      kept.push({ type: "output", data });
+    }
+    if (this.#bytes < this.#capBytes || this.#marked.has(attempt)) return kept;
+    this.#marked.add(attempt);
+    const reason = `the run's log has reached its cap of ${formatBytes(this.#capBytes)} (retention.logPerRun); the rest is dropped`;
+    return [...kept, { type: "gap", reason }];
+  }
+}

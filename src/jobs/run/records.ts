@@ -1,0 +1,123 @@
+// Runs as rows of the database.
+import type { Selectable } from "kysely";
+import { Refusal } from "../../formats/refusal.ts";
+import { inBatches, pageOf, type Sql } from "../../store/store.ts";
+import type { Phase, Tables } from "../../store/tables.ts";
+import { type Reach, reachFilter } from "../reach.ts";
+import { activitiesOf } from "./machine.ts";
+import type { Run } from "./state.ts";
+import { endedAtOf, runStanding, UNFINISHED } from "./status.ts";
+
+/** What started a run. `by` is a user or token, a delivery, or the run that it came after. */
+export interface Cause {
+  type: "manual" | "rerun" | "backfill" | "cron" | "every" | "at" | "webhook" | "after";
+  by?: string;
+}
+
+export type RunRow = Selectable<Tables["runs"]>;
+
+export interface RunRecord extends RunRow {
+  run: Run;
+}
+
+export function recordOf(row: RunRow): RunRecord {
+  return { ...row, run: JSON.parse(row.state) as Run };
+}
+
+/** The columns that follow from the state. `underWay` is its phase as long as it has no result. */
+export function columnsOf(
+  run: Run,
+  underWay: Phase,
+): Pick<RunRow, "state" | "status" | "phase" | "ended_at"> {
+  const { status, exitCode } = runStanding(run);
+  const phase = exitCode === undefined ? underWay : activitiesOf(run).length > 0 ? "cleaning" : "done";
+  return { state: JSON.stringify(run), status, phase, ended_at: endedAtOf(run) ?? null };
+}
+
+export async function findRuns(sql: Sql, ids: Iterable<string>): Promise<RunRecord[]> {
+  return (
+    await inBatches(ids, (batch) => sql.selectFrom("runs").selectAll().where("id", "in", batch).execute())
+  ).map(recordOf);
+}
+
+export async function readRun(sql: Sql, id: string): Promise<RunRecord> {
+  const [record] = await findRuns(sql, [id]);
+  if (!record) throw noSuchRun(id);
+  return record;
+}
+
+export function noSuchRun(id: string): Refusal {
+  return new Refusal("notFound", `there is no run ${JSON.stringify(id.slice(0, 80))}`);
+}
+
+export interface RunFilter {
+  job?: string;
+  status?: string;
+  limit: number;
+  page?: number;
+}
+
+/** Newest first. Each filter has an index in that order, so the number of runs does not matter. */
+export async function listRuns(
+  sql: Sql,
+  reach: Reach,
+  { job, status, limit, page }: RunFilter,
+): Promise<{ items: RunRecord[]; next: string | null }> {
+  const { condition } = await reachFilter(sql, reach);
+  let query = sql
+    .selectFrom("runs")
+    .selectAll()
+    .where(condition)
+    .orderBy("seq", "desc")
+    .limit(limit + 1);
+  if (job !== undefined) query = query.where("job", "=", job);
+  if (status !== undefined) query = query.where("status", "=", status);
+  if (page !== undefined) query = query.where("seq", "<", page);
+  return pageOf((await query.execute()).map(recordOf), limit, ({ seq }) => seq);
+}
+
+export async function listUnfinished(
+  sql: Sql,
+  jobs: Iterable<string>,
+): Promise<Pick<RunRow, "id" | "job" | "claim" | "phase">[]> {
+  return await inBatches(jobs, (batch) =>
+    sql
+      .selectFrom("runs")
+      .select(["id", "job", "claim", "phase"])
+      .where("job", "in", batch)
+      .where("status", "in", UNFINISHED)
+      .execute(),
+  );
+}
+
+export async function findLatestRuns(sql: Sql, jobs: string[]): Promise<RunRecord[]> {
+  const rows = await inBatches(jobs, (batch) =>
+    sql
+      .selectFrom("runs")
+      .selectAll()
+      .where("seq", "in", (outer) =>
+        outer
+          .selectFrom("jobs")
+          .select((inner) =>
+            inner
+              .selectFrom("runs as own")
+              .select(({ fn }) => fn.max("own.seq").as("seq"))
+              .whereRef("own.job", "=", "jobs.name")
+              .as("seq"),
+          )
+          .where("name", "in", batch)
+          .$castTo<{ seq: number }>(),
+      )
+      .execute(),
+  );
+  return rows.map(recordOf);
+}
+
+export async function countUnfinished(sql: Sql): Promise<{ status: string; count: number }[]> {
+  return await sql
+    .selectFrom("runs")
+    .select(({ fn }) => ["status", fn.countAll<number>().as("count")])
+    .where("status", "in", UNFINISHED)
+    .groupBy("status")
+    .execute();
+}

@@ -1,0 +1,99 @@
+import { setMaxListeners } from "node:events";
+import { errorText } from "../../formats/thrown.ts";
+import { holdsLease, type Term } from "../../store/lease.ts";
+import { sleep } from "../../time/waiting.ts";
+import { RunDriver } from "./driver.ts";
+import { readRun } from "./records.ts";
+import { type RunServices, storedPorts } from "./stored-ports.ts";
+
+// Processes on a server's own machine can only be found from there, so others give it time to come back.
+const HOME_PATIENCE_MS = 10 * 60_000;
+const AFTER_FAILURE_MS = 1000;
+
+/** Keeps a driver going for each run that this server owns. */
+export class Supervisor {
+  readonly #services: RunServices;
+  readonly #held = new Map<string, { driver?: RunDriver; done?: Promise<void> }>();
+
+  constructor(services: RunServices) {
+    this.#services = services;
+  }
+
+  /** Adopts runs that have no owner, takes up those that it has let go, and passes cancellations on. */
+  async pass(term: Term): Promise<void> {
+    const { store, home } = this.#services;
+    const rows = await store.sql
+      .selectFrom("runs")
+      .select(["id", "owner", "cancel_reason"])
+      .where("phase", "in", ["active", "cleaning"])
+      .where(({ eb, or, and }) => {
+        const isFree = or([
+          eb("home", "is", null),
+          eb("home", "=", home),
+          eb("orphaned_at", "<", Date.now() - HOME_PATIENCE_MS),
+        ]);
+        return or([eb("owner", "=", term.owner), and([eb("owner", "is", null), isFree])]);
+      })
+      .execute();
+    for (const { id, owner, cancel_reason } of rows) {
+      if (owner === null && !(await this.#adopt(id, term))) continue;
+      this.take(id, term);
+      const driver = this.#held.get(id)?.driver;
+      if (cancel_reason !== null && !driver?.run.cancelled) driver?.cancel(cancel_reason);
+    }
+  }
+
+  take(id: string, term: Term): void {
+    if (this.#held.has(id)) return;
+    const entry: { driver?: RunDriver; done?: Promise<void> } = {};
+    this.#held.set(id, entry);
+    entry.done = this.#drive(id, term, entry)
+      .catch(async (error: unknown) => {
+        if (term.signal.aborted) return;
+        this.#services.journal.warn(
+          { run: id, cause: errorText(error) },
+          "let go of a run; it will be taken up again",
+        );
+        await sleep(AFTER_FAILURE_MS);
+      })
+      .finally(() => this.#held.delete(id));
+  }
+
+  /** Resolves when the drivers of a term that is over have let go. */
+  async settled(): Promise<void> {
+    for (const { done } of this.#held.values()) await done;
+  }
+
+  async #adopt(id: string, { owner }: Term): Promise<boolean> {
+    return await this.#services.store.write(async (transaction) => {
+      if (!(await holdsLease(transaction, owner))) return false;
+      const update = transaction
+        .updateTable("runs")
+        .set({ owner })
+        .where("id", "=", id)
+        .where("owner", "is", null)
+        .where("phase", "!=", "done");
+      return (await update.executeTakeFirstOrThrow()).numUpdatedRows > 0n;
+    });
+  }
+
+  async #drive(id: string, term: Term, entry: { driver?: RunDriver }): Promise<void> {
+    const hold = new AbortController();
+    const onTermOver = (): void => hold.abort(term.signal.reason);
+    term.check();
+    setMaxListeners(0, term.signal);
+    term.signal.addEventListener("abort", onTermOver);
+    try {
+      const record = await readRun(this.#services.store.sql, id);
+      if (record.owner !== term.owner) return;
+      entry.driver = new RunDriver(
+        record.run,
+        await storedPorts(this.#services, record, term, (error) => hold.abort(error)),
+      );
+      if (record.cancel_reason !== null) entry.driver.cancel(record.cancel_reason);
+      await entry.driver.drive(hold.signal);
+    } finally {
+      term.signal.removeEventListener("abort", onTermOver);
+    }
+  }
+}

@@ -1,0 +1,62 @@
+import { isDeepStrictEqual } from "node:util";
+import type { Json } from "../../contracts/json.ts";
+import { errorText } from "../../formats/thrown.ts";
+import type { Sql } from "../../store/store.ts";
+import { listEnvironmentsEverUsed } from "../catalog/versions.ts";
+import type { EnvironmentSet } from "../environment-set.ts";
+import type { Journal } from "../journal.ts";
+import { runIdOf } from "./id.ts";
+import { findRuns } from "./records.ts";
+import { sweep } from "./sweep.ts";
+
+/** Removes what no stored attempt accounts for, in each environment apart, so that a dead one holds up no other. */
+export class Sweeper {
+  readonly #sql: Sql;
+  readonly #environments: EnvironmentSet;
+  readonly #journal: Journal;
+  readonly #busy = new Set<string>();
+  readonly #lastFailure = new Map<string, string>();
+
+  constructor(sql: Sql, environments: EnvironmentSet, journal: Journal) {
+    this.#sql = sql;
+    this.#environments = environments;
+    this.#journal = journal;
+  }
+
+  async pass(): Promise<void> {
+    for (const environment of await listEnvironmentsEverUsed(this.#sql)) {
+      if (!this.#busy.has(environment) && !this.#environments.unknown(environment))
+        void this.#sweep(environment);
+    }
+  }
+
+  async #sweep(environment: string): Promise<void> {
+    this.#busy.add(environment);
+    try {
+      await sweep(await this.#environments.runner(environment), (id, ref) =>
+        this.#isWanted(environment, id, ref),
+      );
+      this.#lastFailure.delete(environment);
+    } catch (error) {
+      const cause = errorText(error);
+      if (this.#lastFailure.get(environment) !== cause)
+        this.#journal.warn({ environment, cause }, "could not look for leftovers");
+      this.#lastFailure.set(environment, cause);
+    } finally {
+      this.#busy.delete(environment);
+    }
+  }
+
+  /** Each "no" is final, so any server may act on it without a lease. */
+  async #isWanted(environment: string, id: string, ref: Json): Promise<boolean> {
+    const [record] = await findRuns(this.#sql, [runIdOf(id)]);
+    const attempt = record?.run.tasks.flatMap(({ attempts }) => attempts).find((other) => other.id === id);
+    if (!attempt || attempt.removed) return false;
+    if (!attempt.placed) return !attempt.end;
+    // Two environments may be one place; otherwise this is what a create left before the run fell over to the next.
+    return (
+      attempt.placed.environment === environment ||
+      isDeepStrictEqual(attempt.placed.ref, JSON.parse(JSON.stringify(ref)))
+    );
+  }
+}

@@ -1,0 +1,131 @@
+import { existsSync } from "node:fs";
+import { sql } from "kysely";
+import { InputError } from "../../formats/input-error.ts";
+import { type RunRecord, recordOf } from "../../jobs/run/records.ts";
+import { readSetting } from "../../store/settings.ts";
+import type { Sql } from "../../store/store.ts";
+import { CORE_SCHEMA, type Tables } from "../../store/tables.ts";
+import type { Configuration } from "../configuration.ts";
+import type { DataDirectory } from "../data-directory.ts";
+import { openStorage } from "../storage.ts";
+import { ARCHIVE_FORMAT, type ArchiveRecord, writeArchive } from "./archive.ts";
+import { type Keepers, withKeepers } from "./keepers.ts";
+
+const BATCH = 200;
+
+/** The columns to page each table by. Those with none mean nothing to another server. */
+const KEYS: { [Table in keyof Tables]: (keyof Tables[Table] & string)[] } = {
+  settings: ["name"],
+  servers: [],
+  jobs: ["name"],
+  job_versions: ["job", "version"],
+  templates: ["job", "digest", "task", "environment", "options_digest"],
+  schedules: ["job", "key"],
+  followers: ["upstream", "job"],
+  runs: ["seq"],
+  slots: ["run", "task"],
+  secrets: ["name"],
+  users: ["name"],
+  tokens: ["id"],
+  sign_in_attempts: [],
+  audit: ["seq"],
+};
+
+export type Counts = Record<string, number>;
+
+/** Writes what the database held at one instant, while the server goes on. Gives the rows of each table. */
+export async function backUp(
+  configuration: Configuration,
+  data: DataDirectory,
+  file: string,
+): Promise<Counts> {
+  if (existsSync(file)) throw new InputError([{ file, message: "this file exists already" }]);
+  const { store, databaseUrl, version } = await openStorage(configuration, data, {
+    patient: true,
+    mustExist: true,
+  });
+  try {
+    if (version !== CORE_SCHEMA.migrations.length)
+      throw new InputError(
+        `${store.database.name} ${version === 0 ? "holds nothing of Ebbtide's" : "belongs to an older release; back it up with that one"}`,
+      );
+    const installation = (await readSetting(store.sql, "installation")) ?? "";
+    const counts: Counts = {};
+    async function* records(snapshot: Sql, keepers: Keepers): AsyncGenerator<ArchiveRecord> {
+      yield {
+        type: "ebbtide-backup",
+        format: ARCHIVE_FORMAT,
+        schema: version,
+        installation,
+        createdAt: Date.now(),
+      };
+      for (const [table, key] of Object.entries(KEYS).filter(([, columns]) => columns.length > 0)) {
+        for await (const rows of rowsOf(snapshot, table, key)) {
+          counts[table] = (counts[table] ?? 0) + rows.length;
+          yield { type: "rows", table, rows };
+          for (const row of table === "runs" ? rows : [])
+            yield* historyOf(recordOf(row as RunRecord & typeof row), keepers);
+        }
+      }
+      yield { type: "end" };
+    }
+    await withKeepers(configuration, { data, installation, databaseUrl }, (keepers) =>
+      store.sql.connection().execute(async (snapshot) => {
+        // Unlike the store's own transactions, it takes no lock.
+        await sql
+          .raw(
+            databaseUrl === undefined ? "begin deferred" : "begin isolation level repeatable read read only",
+          )
+          .execute(snapshot);
+        await writeArchive(file, records(snapshot, keepers));
+        await sql`commit`.execute(snapshot);
+      }),
+    );
+    return counts;
+  } finally {
+    await store.close();
+  }
+}
+
+async function* rowsOf(
+  snapshot: Sql,
+  table: string,
+  key: string[],
+): AsyncGenerator<Record<string, unknown>[]> {
+  const columns = sql.join(key.map((column) => sql.id(column)));
+  for (let after = sql`1 = 1`; ; ) {
+    const { rows } = await sql<
+      Record<string, unknown>
+    >`select * from ${sql.id(table)} where ${after} order by ${columns} limit ${sql.lit(BATCH)}`.execute(
+      snapshot,
+    );
+    const last = rows.at(-1);
+    if (!last) return;
+    yield rows;
+    after = sql`(${columns}) > (${sql.join(key.map((column) => last[column]))})`;
+  }
+}
+
+/** The log of an attempt that is still running is left out: a restored server reads it anew from its environment. */
+async function* historyOf(
+  { run, log_removed }: RunRecord,
+  { log, metric }: Keepers,
+): AsyncGenerator<ArchiveRecord> {
+  const ended = run.tasks.flatMap(({ attempts }) => attempts).filter(({ end, placed }) => end && placed);
+  for (const { id } of log_removed ? [] : ended) {
+    const key = { job: run.job, run: run.id, attempt: id };
+    for await (const { entries, at } of log.read(key)) {
+      yield {
+        type: "log",
+        key,
+        at,
+        entries: entries.map((entry) =>
+          entry.type === "output"
+            ? { type: "output", data: Buffer.from(entry.data).toString("base64") }
+            : entry,
+        ),
+      };
+    }
+  }
+  for (const record of ended.length > 0 ? await metric.query(run.id) : []) yield { type: "usage", record };
+}

@@ -1,0 +1,106 @@
+import type { Scheduler } from "../contracts/scheduler.ts";
+import type { Queue } from "../contracts/queue.ts";
+import { errorText } from "../formats/thrown.ts";
+import { applyRetention } from "../jobs/history/retention.ts";
+import { Dispatcher } from "../jobs/queue/dispatcher.ts";
+import type { RunServices } from "../jobs/run/stored-ports.ts";
+import { Supervisor } from "../jobs/run/supervisor.ts";
+import { Sweeper } from "../jobs/run/sweeper.ts";
+import { Clock } from "../jobs/triggers/clock.ts";
+import { forgetAuditBefore } from "../store/audit.ts";
+import type { Lease } from "../store/lease.ts";
+import { Repeater } from "../time/repeating.ts";
+import { forgetExpired } from "./access/tokens.ts";
+import type { Configuration } from "./configuration.ts";
+import type { Health } from "./health.ts";
+
+/** The longest pause between two passes of each loop. Most are woken sooner. */
+const EVERY_MS = {
+  health: 2000,
+  clock: 1000,
+  dispatch: 500,
+  supervise: 500,
+  probe: 2000,
+  sweep: 30_000,
+  templates: 30_000,
+  retention: 30_000,
+};
+
+type Loop = keyof typeof EVERY_MS;
+
+interface Parts {
+  lease: Lease;
+  health: Health;
+  scheduler: Scheduler;
+  queue: Queue;
+  retention: Configuration["retention"];
+}
+
+/** The loops that move work along. Each is driven by what the database holds, so a missed wake-up only delays it. */
+export class Engine {
+  readonly #loops = new Map(Object.keys(EVERY_MS).map((name) => [name as Loop, new Repeater()]));
+
+  wake(...names: Loop[]): void {
+    for (const name of names) this.#loops.get(name)?.wake();
+  }
+
+  /** When it is aborted, it lets go of its runs, and they go on. */
+  async run(
+    services: RunServices,
+    { lease, health, scheduler, queue, retention }: Parts,
+    signal: AbortSignal,
+  ): Promise<void> {
+    const { store, room, journal, environments } = services;
+    const clock = new Clock(store, scheduler, journal);
+    const dispatcher = new Dispatcher(store, queue, room, journal);
+    const supervisor = new Supervisor(services);
+    const sweeper = new Sweeper(store.sql, environments, journal);
+    const complain = (loop: Loop, error: unknown): void => {
+      // Trouble with storage has been reported once, and would otherwise be repeated by every loop.
+      if (health.trouble === undefined)
+        journal.error({ loop, cause: errorText(error) }, "a pass failed; it will be repeated");
+      if (loop !== "health") this.wake("health");
+    };
+
+    const passes: Record<Loop, () => Promise<number | void>> = {
+      health: () => health.check(),
+      clock: async () => {
+        if (health.trouble !== undefined) return undefined;
+        const next = await clock.tick(Date.now(), () => this.wake("dispatch", "supervise"));
+        return next === undefined ? undefined : Math.max(1, next - Date.now());
+      },
+      dispatch: async () => {
+        const { term } = lease;
+        if (!term || health.trouble !== undefined) return;
+        const { claimed, more } = await dispatcher.pass(term);
+        for (const id of claimed) supervisor.take(id, term);
+        if (more) this.wake("dispatch");
+      },
+      supervise: async () => {
+        if (lease.term) await supervisor.pass(lease.term);
+      },
+      probe: async () => room.probe(() => this.wake("dispatch", "sweep")),
+      sweep: () => sweeper.pass(),
+      templates: () => services.templates.removeUnused((error) => complain("templates", error)),
+      retention: async () => {
+        await applyRetention(store.sql, services, retention, signal);
+        await forgetAuditBefore(store.sql, Math.max(0, Date.now() - retention.audit));
+        await forgetExpired(store.sql);
+      },
+    };
+    const running = new Map(
+      [...this.#loops].map(([name, loop]) => [
+        name,
+        loop.run(passes[name], {
+          everyMs: EVERY_MS[name],
+          signal,
+          onError: (error) => complain(name, error),
+        }),
+      ]),
+    );
+    // A renewal still under way would bring the lease back.
+    await running.get("health");
+    await lease.release();
+    await Promise.all([...running.values(), supervisor.settled()]);
+  }
+}

@@ -1,0 +1,62 @@
+// What routes are written against.
+import type {
+  FastifyBaseLogger,
+  FastifyInstance,
+  RawReplyDefaultExpression,
+  RawRequestDefaultExpression,
+  RawServerDefault,
+} from "fastify";
+import type { ZodTypeProvider } from "fastify-type-provider-zod";
+import type { Log } from "../../contracts/log.ts";
+import type { Metric } from "../../contracts/metric.ts";
+import type { Catalog } from "../../jobs/catalog/catalog.ts";
+import type { EnvironmentSet } from "../../jobs/environment-set.ts";
+import type { FrontDesk } from "../../jobs/queue/front-desk.ts";
+import type { Limits } from "../../jobs/queue/occupancy.ts";
+import type { Vault } from "../../jobs/secrets/vault.ts";
+import type { Store } from "../../store/store.ts";
+import type { Principal, Role } from "../access/rights.ts";
+import type { Configuration } from "../configuration.ts";
+import type { Instruments } from "../instruments.ts";
+
+export type Api = FastifyInstance<
+  RawServerDefault,
+  RawRequestDefaultExpression,
+  RawReplyDefaultExpression,
+  FastifyBaseLogger,
+  ZodTypeProvider
+>;
+
+/** Each group of routes picks the few that it needs. */
+export interface Backend {
+  settings: Configuration["server"];
+  store: Store;
+  catalog: Catalog;
+  desk: FrontDesk;
+  limits: Limits;
+  environments: EnvironmentSet;
+  vault: Vault;
+  log: Log;
+  metric: Metric;
+  instruments: Instruments;
+  trouble: () => string | undefined;
+  /** Tells the server's loops that jobs have changed, which they would otherwise find a little later. */
+  onJobsChanged: () => void;
+}
+
+declare module "fastify" {
+  interface FastifyContextConfig {
+    /** The least role. A route that names none is for admins whose rights have no limit. */
+    role?: Role | "anyone";
+    /** It shows all jobs, so it is not for rights that have a limit. */
+    unlimited?: boolean;
+    /** The handler reads `bytes` itself. */
+    rawBody?: boolean;
+  }
+
+  interface FastifyRequest {
+    /** On every route but those for anyone. */
+    principal: Principal;
+    bytes: Buffer | undefined;
+  }
+}

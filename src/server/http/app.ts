@@ -1,0 +1,119 @@
+import rateLimit from "@fastify/rate-limit";
+import swagger from "@fastify/swagger";
+import fastify, { type FastifyBaseLogger } from "fastify";
+import {
+  jsonSchemaTransform,
+  jsonSchemaTransformObject,
+  serializerCompiler,
+  type ZodTypeProvider,
+} from "fastify-type-provider-zod";
+import manifest from "../../../package.json" with { type: "json" };
+import { Refusal } from "../../formats/refusal.ts";
+import { MAX_FILE_BYTES } from "../../formats/yaml-document.ts";
+import type { Api, Backend } from "./api.ts";
+import { installGate } from "./gate.ts";
+import { installInput } from "./input.ts";
+import { problem, sendProblem } from "./problems.ts";
+import { adminRoutes } from "./routes/admin.ts";
+import { hookRoutes } from "./routes/hooks.ts";
+import { jobRoutes } from "./routes/jobs.ts";
+import { logRoutes } from "./routes/logs.ts";
+import { probeRoutes, statusRoutes } from "./routes/status.ts";
+import { runRoutes } from "./routes/runs.ts";
+import { sessionRoutes } from "./routes/session.ts";
+import { usageRoutes } from "./routes/usage.ts";
+
+// A log or a name must stay text in a browser.
+const HEADERS = {
+  "x-content-type-options": "nosniff",
+  "content-security-policy": "default-src 'none'; frame-ancestors 'none'",
+  "cache-control": "no-store",
+};
+
+export async function buildApp(
+  backend: Backend,
+  journal: FastifyBaseLogger,
+  tls?: { cert: string; key: string },
+): Promise<Api> {
+  const app = fastify({
+    ...(tls && { https: tls }),
+    loggerInstance: journal.child({}, { level: "warn" }),
+    bodyLimit: MAX_FILE_BYTES,
+    requestTimeout: 60_000,
+    forceCloseConnections: true,
+    trustProxy: backend.settings.trustedProxies.length > 0 && backend.settings.trustedProxies,
+    routerOptions: { maxParamLength: 4000 },
+    frameworkErrors: (error, request, reply) => sendProblem(error, request, reply),
+  }).withTypeProvider<ZodTypeProvider>();
+
+  app.setSerializerCompiler(serializerCompiler);
+  app.setErrorHandler((error, request, reply) => sendProblem(error, request, reply, backend.trouble()));
+  app.setNotFoundHandler(({ method, url }) => {
+    throw new Refusal(
+      "notFound",
+      `there is no route ${method} ${url.slice(0, 200)}; /api/v1/openapi.json lists them`,
+    );
+  });
+  app.addHook("onRequest", async (_request, reply) => void reply.headers(HEADERS));
+  app.addHook("onResponse", async ({ method, routeOptions }, { statusCode, elapsedTime }) => {
+    backend.instruments.requests.observe(
+      { method, route: routeOptions.url ?? "unknown", code: statusCode },
+      elapsedTime / 1000,
+    );
+  });
+  await app.register(rateLimit, { global: false });
+  await describeApi(app);
+  installGate(app, backend);
+  installInput(app);
+
+  statusRoutes(app, backend);
+  probeRoutes(app, backend);
+  await app.register(
+    async (api: Api) => {
+      for (const routes of [
+        jobRoutes,
+        runRoutes,
+        logRoutes,
+        usageRoutes,
+        hookRoutes,
+        sessionRoutes,
+        adminRoutes,
+        probeRoutes,
+      ])
+        routes(api, backend);
+      api.get(
+        "/openapi.json",
+        { config: { role: "viewer" }, schema: { summary: "This document" } },
+        async () => app.swagger(),
+      );
+    },
+    { prefix: "/api/v1" },
+  );
+  return app;
+}
+
+async function describeApi(app: Api): Promise<void> {
+  await app.register(swagger, {
+    openapi: {
+      openapi: "3.1.0",
+      info: { title: "Ebbtide", version: manifest.version },
+      components: { securitySchemes: { token: { type: "http", scheme: "bearer" } } },
+      security: [{ token: [] }],
+    },
+    transform: (input) => {
+      const { role = "admin" } = input.route.config ?? {};
+      const failures = {
+        default: { description: "A failure", content: { "application/problem+json": { schema: problem } } },
+      };
+      const schema = {
+        ...input.schema,
+        ...(role === "anyone"
+          ? { security: [] }
+          : { description: `Needs the role ${role}. ${input.schema?.description ?? ""}`.trim() }),
+        response: { ...(input.schema?.response as object | undefined), ...failures },
+      };
+      return jsonSchemaTransform({ ...input, schema });
+    },
+    transformObject: jsonSchemaTransformObject,
+  });
+}

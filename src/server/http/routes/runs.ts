@@ -1,0 +1,173 @@
+import type { FastifyReply } from "fastify";
+import * as z from "zod";
+import { filledText, flag, mapping, namedEntries, section } from "../../../formats/fields.ts";
+import { decodeText } from "../../../formats/text-file.ts";
+import { endTime, time, timeOrNull } from "../../../formats/time.ts";
+import { YamlDocument } from "../../../formats/yaml-document.ts";
+import { readVersion } from "../../../jobs/catalog/versions.ts";
+import { priority } from "../../../jobs/file/schema.ts";
+import type { Started } from "../../../jobs/queue/front-desk.ts";
+import { listRuns } from "../../../jobs/run/records.ts";
+import type { Api, Backend } from "../api.ts";
+import { identified, listOf, moment, named, pageNumber, pageSize, run, status } from "../shapes.ts";
+import { jobInReach, runInReach, showRun, showRuns } from "../views.ts";
+
+const idempotent = z.looseObject({
+  "idempotency-key": z
+    .string()
+    .min(1, "this cannot be empty")
+    .max(255, "use up to 255 characters")
+    .optional()
+    .describe("Sent again, it starts nothing new."),
+});
+
+const start = mapping({
+  params: section(
+    namedEntries(
+      z.string(),
+      z.union([z.string(), z.number(), z.boolean()], "expected text, a number, true or false"),
+    ),
+  ),
+  priority: priority.optional().describe("In place of the job's."),
+});
+
+export const backfilled = z.object({ scheduledAt: moment, run: z.string().nullable(), isNew: z.boolean() });
+
+export function runRoutes(api: Api, backend: Backend): void {
+  const { store, desk } = backend;
+  // A repeated request gets the answer that the first one got.
+  const sendStarted = async (reply: FastifyReply, { id, isNew }: Started): Promise<FastifyReply> =>
+    await reply
+      .code(201)
+      .headers({ location: `/api/v1/runs/${id}`, ...(!isNew && { "idempotent-replayed": "true" }) })
+      .send(await showRun(backend, id));
+
+  api.post(
+    "/jobs/:name/runs",
+    {
+      config: { role: "operator" },
+      schema: {
+        summary: "Start a run",
+        params: named,
+        headers: idempotent,
+        body: start,
+        response: { 201: run },
+      },
+    },
+    async ({ principal, params, headers, body, bytes }, reply) => {
+      const job = await jobInReach(store.sql, principal, params.name);
+      // JSON.parse has made 3.1 of 3.10, and rounded long ids.
+      const hasNumbers = bytes && Object.values(body.params).some((value) => typeof value === "number");
+      const typed = hasNumbers ? await new YamlDocument(decodeText(bytes), "body").parse(start) : body;
+      const given = new Map(Object.entries(typed.params).map(([name, value]) => [name, String(value)]));
+      return await sendStarted(
+        reply,
+        await desk.start(job, given, {
+          actor: principal.name,
+          key: headers["idempotency-key"],
+          priority: body.priority,
+        }),
+      );
+    },
+  );
+
+  api.post(
+    "/jobs/:name/backfill",
+    {
+      config: { role: "operator" },
+      schema: {
+        summary: "Start a run for each past time of the job's schedules",
+        params: named,
+        body: mapping({
+          from: time,
+          to: endTime.describe("Included. A date alone is that whole day, in UTC."),
+          again: flag.default(false).describe("Also for times that have a run."),
+          dryRun: flag.default(false),
+        }),
+        response: { 200: listOf(backfilled) },
+      },
+    },
+    async ({ principal, params, body }) => {
+      const items = await desk.backfill(
+        await jobInReach(store.sql, principal, params.name),
+        body,
+        principal.name,
+      );
+      return {
+        items: items.map((item) => ({ ...item, scheduledAt: timeOrNull(item.scheduledAt) })),
+        next: null,
+      };
+    },
+  );
+
+  api.get(
+    "/runs",
+    {
+      config: { role: "viewer" },
+      schema: {
+        summary: "List runs, newest first",
+        querystring: mapping({
+          job: filledText.optional(),
+          status: status.optional(),
+          limit: pageSize,
+          page: pageNumber,
+        }),
+        response: { 200: listOf(run) },
+      },
+    },
+    async ({ principal, query }) => {
+      const { items, next } = await listRuns(store.sql, principal, query);
+      return { items: await showRuns(backend, items), next };
+    },
+  );
+
+  api.get(
+    "/runs/:id",
+    {
+      config: { role: "viewer" },
+      schema: { summary: "Show a run", params: identified, response: { 200: run } },
+    },
+    async ({ principal, params }) => showRun(backend, (await runInReach(store.sql, principal, params.id)).id),
+  );
+
+  api.post(
+    "/runs/:id/cancel",
+    {
+      config: { role: "operator" },
+      schema: {
+        summary: "Cancel a run; one that has ended stays as it is",
+        params: identified,
+        response: { 200: run },
+      },
+    },
+    async ({ principal, params: { id } }) => {
+      await desk.cancel(await runInReach(store.sql, principal, id), principal.name);
+      return await showRun(backend, id);
+    },
+  );
+
+  api.post(
+    "/runs/:id/rerun",
+    {
+      config: { role: "operator" },
+      schema: {
+        summary: "Start a run like this one",
+        params: identified,
+        headers: idempotent,
+        body: mapping({
+          latest: flag.default(false).describe("With the job's current version, in place of the run's."),
+        }),
+        response: { 201: run },
+      },
+    },
+    async ({ principal, params, headers, body }, reply) => {
+      const record = await runInReach(store.sql, principal, params.id);
+      const current = await jobInReach(store.sql, principal, record.job);
+      const version = body.latest ? current : await readVersion(store.sql, record.job, record.version);
+      return await sendStarted(
+        reply,
+        await desk.rerun(record, version, { actor: principal.name, key: headers["idempotency-key"] }),
+      );
+    },
+  );
+}

@@ -1,0 +1,47 @@
+import * as z from "zod";
+import { Refusal } from "../../../formats/refusal.ts";
+import type { Api, Backend } from "../api.ts";
+
+const response = { 200: z.object({ status: z.literal("ok") }) };
+
+export function probeRoutes(api: Api, { trouble }: Backend): void {
+  api.get(
+    "/healthz",
+    { config: { role: "anyone" }, schema: { summary: "Whether the process answers", response } },
+    async () => ({ status: "ok" as const }),
+  );
+
+  api.get(
+    "/readyz",
+    {
+      config: { role: "anyone" },
+      schema: { summary: "Whether new work can be stored, or why not", response },
+    },
+    async () => {
+      const cause = trouble();
+      if (cause !== undefined) throw new Refusal("unavailable", cause);
+      return { status: "ok" as const };
+    },
+  );
+}
+
+export function statusRoutes(api: Api, { instruments: { registry } }: Backend): void {
+  api.get(
+    "/",
+    { config: { role: "anyone" }, schema: { hide: true } },
+    async () =>
+      "This is Ebbtide. Its API is under /api/v1, and `ebbtide --help` lists its client's commands.\n",
+  );
+
+  api.get(
+    "/metrics",
+    {
+      config: { role: "viewer", unlimited: true },
+      schema: {
+        summary: "Metrics for Prometheus",
+        response: { 200: { description: "The metrics", content: { "text/plain": { schema: z.string() } } } },
+      },
+    },
+    async (_request, reply) => await reply.type(registry.contentType).send(await registry.metrics()),
+  );
+}

@@ -1,0 +1,86 @@
+import * as z from "zod";
+import { mapping } from "../../../formats/fields.ts";
+import { time } from "../../../formats/time.ts";
+import { usageHints } from "../../../jobs/history/usage-hints.ts";
+import { viewUsage } from "../../../jobs/run/view.ts";
+import type { Api, Backend } from "../api.ts";
+import { identified, listOf, named, usage } from "../shapes.ts";
+import { jobInReach, runInReach } from "../views.ts";
+
+const DEFAULT_SPAN_MS = 30 * 86_400_000;
+
+const percentiles = z
+  .object({ count: z.int(), p50: z.number(), p95: z.number(), max: z.number() })
+  .nullable();
+
+export const taskUsage = z.object({
+  task: z.string(),
+  durationMs: percentiles,
+  cpuSeconds: percentiles,
+  cores: percentiles,
+  peakMemoryBytes: percentiles,
+  hints: z.array(z.string()),
+});
+
+export function usageRoutes(api: Api, { store, metric }: Backend): void {
+  api.get(
+    "/runs/:id/usage",
+    {
+      config: { role: "viewer" },
+      schema: {
+        summary: "What each attempt used, with its series",
+        params: identified,
+        response: {
+          200: listOf(
+            usage.extend({ task: z.string(), attempt: z.int(), durationMs: z.number().nullable() }),
+          ),
+        },
+      },
+    },
+    async ({ principal, params }) => {
+      const { run } = await runInReach(store.sql, principal, params.id);
+      const numbers = new Map(
+        run.tasks.flatMap(({ attempts }) => attempts.map(({ id, number }) => [id, number])),
+      );
+      const items = (await metric.query(run.id)).map((record) => ({
+        task: record.task,
+        attempt: numbers.get(record.attempt) ?? 0,
+        durationMs: record.durationMs ?? null,
+        ...viewUsage(record.usage),
+      }));
+      return { items, next: null };
+    },
+  );
+
+  api.get(
+    "/jobs/:name/usage",
+    {
+      config: { role: "viewer" },
+      schema: {
+        summary: "Percentiles of what each task's attempts used, with hints",
+        params: named,
+        querystring: mapping({
+          from: time.optional().describe("Default: 30 days before `to`."),
+          to: time.optional(),
+        }),
+        response: { 200: listOf(taskUsage) },
+      },
+    },
+    async ({ principal, params, query: { to, from = (to ?? Date.now()) - DEFAULT_SPAN_MS } }) => {
+      const { job, definition } = await jobInReach(store.sql, principal, params.name);
+      const items = definition.tasks.map(async (task) => {
+        const summary = await metric.aggregate({ job, task: task.name, from, to });
+        const { durationMs = null, cpuSeconds = null, cores = null, peakMemoryBytes = null } = summary;
+        return {
+          task: task.name,
+          durationMs,
+          cpuSeconds,
+          cores,
+          peakMemoryBytes,
+          hints: usageHints(task, summary),
+        };
+      });
+      return { items: await Promise.all(items), next: null };
+    },
+  );
+}

@@ -1,0 +1,129 @@
+// What the API answers with, and the parts that many requests share. These shapes are a promise.
+import * as z from "zod";
+import { filledText, mapping, wholeNumber } from "../../formats/fields.ts";
+import { diagnostic } from "./problems.ts";
+
+export const named = mapping({ name: filledText });
+export const identified = mapping({ id: filledText });
+export const pageSize = wholeNumber(1, 1000).default(50);
+export const pageNumber = wholeNumber(0, Number.MAX_SAFE_INTEGER)
+  .optional()
+  .describe("The `next` of the page before.");
+/** In a query, `?force` alone is true. */
+export const switchedOn = z
+  .enum(["true", "false", "1", "0", ""])
+  .default("false")
+  .transform((value) => value !== "false" && value !== "0");
+export const nothing = z.null().describe("Done");
+
+export function listOf<Item extends z.ZodType>(
+  item: Item,
+): z.ZodObject<{ items: z.ZodArray<Item>; next: z.ZodNullable<z.ZodString> }> {
+  return z.object({
+    items: z.array(item),
+    next: z.string().nullable().describe("Goes into `page` for more."),
+  });
+}
+
+export const moment = z.string().meta({ format: "date-time" }).nullable();
+const words = z.string().nullable();
+const figure = z.number().nullable();
+
+export const status = z.enum([
+  "queued",
+  "starting",
+  "running",
+  "waiting",
+  "succeeded",
+  "failed",
+  "cancelled",
+  "skipped",
+]);
+const standing = { status, reason: words, exitCode: figure };
+
+export const usage = z.object({
+  cpuSeconds: figure,
+  peakMemoryBytes: figure,
+  peakIsSampled: z.boolean(),
+  series: z
+    .object({
+      source: z.string(),
+      samples: z.array(z.object({ at: moment, cores: figure, memoryBytes: figure })),
+    })
+    .nullable(),
+});
+
+const attempt = z.object({
+  number: z.int(),
+  ...standing,
+  outcome: words,
+  environment: words,
+  node: words,
+  createdAt: moment,
+  startedAt: moment,
+  endedAt: moment,
+  warnings: z.array(z.string()),
+  steps: z.array(
+    z.object({ number: z.int(), name: z.string(), exitCode: figure, startedAt: moment, endedAt: moment }),
+  ),
+  usage: usage.omit({ series: true }),
+});
+
+export const run = z
+  .object({
+    id: z.string(),
+    job: z.string(),
+    ...standing,
+    version: z.int(),
+    trigger: z.object({ type: z.string(), by: words }),
+    priority: z.int(),
+    params: z.record(z.string(), z.string()),
+    scheduledAt: moment,
+    createdAt: moment,
+    startedAt: moment,
+    endedAt: moment,
+    tasks: z.array(z.object({ name: z.string(), ...standing, attempts: z.array(attempt) })),
+  })
+  .meta({ id: "Run" });
+
+export const job = z
+  .object({
+    name: z.string(),
+    description: words,
+    version: z.int(),
+    state: z.enum(["active", "paused", "ended"]),
+    reason: words,
+    environments: z.array(z.string()),
+    params: z.record(
+      z.string(),
+      z.object({
+        type: z.string(),
+        default: z.string().optional(),
+        choices: z.array(z.string()).optional(),
+        description: z.string().optional(),
+      }),
+    ),
+    triggers: z.array(
+      z.object({
+        type: z.string(),
+        description: z.string(),
+        nextAt: moment,
+        lastMissed: z.object({ from: moment, until: moment }).nullable(),
+      }),
+    ),
+    nextAt: moment,
+    lastRun: run.pick({ id: true, status: true, createdAt: true }).nullable(),
+    updatedAt: moment,
+    updatedBy: z.string(),
+  })
+  .meta({ id: "Job" });
+
+export const change = z.object({
+  name: z.string(),
+  change: z.enum(["created", "updated", "unchanged", "deleted"]),
+  version: z.int().nullable(),
+  warnings: z.array(diagnostic),
+});
+
+export type RunShape = z.output<typeof run>;
+export type JobShape = z.output<typeof job>;

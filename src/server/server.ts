@@ -1,0 +1,160 @@
+// Puts a server together.
+import { randomBytes } from "node:crypto";
+import type { AddressInfo } from "node:net";
+import { resolve } from "node:path";
+import type { Logger } from "pino";
+import { InputError } from "../formats/input-error.ts";
+import { readTextFile } from "../formats/text-file.ts";
+import { errorCode, errorText } from "../formats/thrown.ts";
+import { Catalog } from "../jobs/catalog/catalog.ts";
+import type { JobFile } from "../jobs/catalog/draft.ts";
+import { Templates } from "../jobs/catalog/templates.ts";
+import { FrontDesk } from "../jobs/queue/front-desk.ts";
+import { Room } from "../jobs/queue/room.ts";
+import type { RunServices } from "../jobs/run/stored-ports.ts";
+import { runStanding } from "../jobs/run/status.ts";
+import { Vault } from "../jobs/secrets/vault.ts";
+import { Lease } from "../store/lease.ts";
+import { migrate } from "../store/migrate.ts";
+import { pinSetting } from "../store/settings.ts";
+import { CORE_SCHEMA } from "../store/tables.ts";
+import { ensureAdmin } from "./access/first-admin.ts";
+import type { Configuration } from "./configuration.ts";
+import type { DataDirectory } from "./data-directory.ts";
+import { Engine } from "./engine.ts";
+import { Environments } from "./environments.ts";
+import { Health } from "./health.ts";
+import type { Api } from "./http/api.ts";
+import { buildApp } from "./http/app.ts";
+import { Instruments } from "./instruments.ts";
+import { PluginHost } from "./plugin-host.ts";
+import type { Address } from "./settings.ts";
+import { openStorage } from "./storage.ts";
+
+export interface ServerOptions {
+  data: DataDirectory;
+  address: Address;
+  /** Applied before any request is taken. */
+  jobFiles: JobFile[];
+  keyIsLost: boolean;
+  journal: Logger;
+  onReady(facts: { url: string; database: string; tokenFile: string | undefined }): void;
+}
+
+/** Runs until it is aborted. What it has started elsewhere goes on. */
+export async function serve(
+  configuration: Configuration,
+  options: ServerOptions,
+  signal: AbortSignal,
+): Promise<void> {
+  const closers: (() => unknown)[] = [];
+  try {
+    await assembleAndRun(configuration, options, signal, (close) => closers.unshift(close));
+  } finally {
+    for (const close of closers) await close();
+  }
+}
+
+async function assembleAndRun(
+  configuration: Configuration,
+  options: ServerOptions,
+  signal: AbortSignal,
+  atEnd: (close: () => unknown) => void,
+): Promise<void> {
+  const { data, journal } = options;
+  atEnd(await data.lock());
+  const { store, databaseUrl } = await openStorage(configuration, data);
+  atEnd(() => store.close());
+  await migrate(store.database, CORE_SCHEMA);
+
+  const host = new PluginHost(configuration, {
+    installation: await pinSetting(store.sql, "installation", randomBytes(6).toString("hex")),
+    stateDirectory: data.file("plugins"),
+    server: { databaseUrl, pin: (name, value) => pinSetting(store.sql, `pin ${name}`, value) },
+  });
+  atEnd(() => host.close());
+  const environments = new Environments(host);
+  await environments.checkAll();
+  const [log, metric] = [await host.create(host.useOf("log")), await host.create(host.useOf("metric"))];
+  const [queue, scheduler] = [
+    await host.create(host.useOf("queue")),
+    await host.create(host.useOf("scheduler")),
+  ];
+
+  const lease = new Lease(store, await data.id());
+  await lease.renew();
+  const vault = new Vault(store, await data.keyring());
+  await vault.adoptKey(options).catch(async (error: unknown) => {
+    await lease.release();
+    throw error;
+  });
+  const health = new Health(lease, data, journal);
+  const trouble = (): string | undefined => health.trouble;
+  const engine = new Engine();
+  const room = await Room.open(configuration.concurrency, environments, journal);
+  const templates = new Templates(store, environments);
+  const instruments = new Instruments(store.sql, room, environments.names, trouble);
+  const catalog = new Catalog(store, environments, scheduler, templates);
+  const desk = new FrontDesk(store, scheduler, {
+    trouble,
+    onChange: () => engine.wake("dispatch", "supervise"),
+  });
+  const onJobsChanged = (): void => engine.wake("clock", "supervise", "templates");
+  const services: RunServices = {
+    store,
+    home: lease.home,
+    environments,
+    room,
+    templates,
+    vault,
+    log,
+    metric,
+    journal,
+    trouble,
+    logCapBytes: configuration.retention.logPerRun,
+    onResult: (run) => {
+      instruments.countResult(run);
+      journal.info({ job: run.job, run: run.id, ...runStanding(run) }, "a run has ended");
+      engine.wake("dispatch");
+    },
+  };
+
+  if (options.jobFiles.length > 0)
+    await catalog.apply(options.jobFiles, { name: "ebbtide", mayUseOwnMachine: true });
+  const tokenFile = process.env.EBBTIDE_ADMIN_TOKEN?.trim() ? undefined : await ensureAdmin(store, data);
+  await health.check();
+  const backend = {
+    ...services,
+    settings: configuration.server,
+    catalog,
+    desk,
+    limits: room,
+    instruments,
+    trouble,
+    onJobsChanged,
+  };
+  const app = await buildApp(backend, journal, await readCertificate(configuration));
+  signal.addEventListener("abort", () => void app.close());
+  atEnd(() => app.close());
+  const url = await listen(app, options.address, configuration.server.tls ? "https" : "http");
+  options.onReady({ url, database: store.database.name, tokenFile });
+  await engine.run(services, { lease, health, scheduler, queue, retention: configuration.retention }, signal);
+}
+
+async function readCertificate({
+  server: { tls },
+  baseDirectory,
+}: Configuration): Promise<{ cert: string; key: string } | undefined> {
+  const read = (file: string): Promise<string> => readTextFile(resolve(baseDirectory, file), 2 ** 20);
+  return tls && { cert: await read(tls.certFile), key: await read(tls.keyFile) };
+}
+
+async function listen(app: Api, { host, port }: Address, scheme: string): Promise<string> {
+  const shown = host.includes(":") ? `[${host}]` : host;
+  await app.listen({ host, port }).catch((error: unknown) => {
+    if (!(error instanceof Error && "syscall" in error)) throw error;
+    const cause = errorCode(error) === "EADDRINUSE" ? "it is in use" : errorText(error);
+    throw new InputError(`cannot listen on ${shown}:${port}: ${cause}; choose another address with --listen`);
+  });
+  return `${scheme}://${shown}:${(app.server.address() as AddressInfo).port}`;
+}

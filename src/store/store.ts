@@ -1,0 +1,67 @@
+import { type Kysely, type RawBuilder, sql } from "kysely";
+import type { Database } from "./database.ts";
+import type { Tables } from "./tables.ts";
+
+const WRITE_LOCK = 0xebb1;
+// Keeps a statement below both databases' limit on values.
+const ROWS_PER_STATEMENT = 500;
+
+/** The database, or a transaction in it. */
+export type Sql = Kysely<Tables>;
+
+export class Store {
+  readonly database: Database<Tables>;
+  readonly sql: Sql;
+
+  constructor(database: Database<Tables>) {
+    this.database = database;
+    this.sql = database.sql;
+  }
+
+  /** The database's clock, which is the only one that all servers share. */
+  get now(): RawBuilder<number> {
+    return this.database.dialect === "sqlite"
+      ? sql`cast(unixepoch('subsec') * 1000 as integer)`
+      : sql`cast(extract(epoch from clock_timestamp()) * 1000 as bigint)`;
+  }
+
+  /**
+   * A transaction that no other one of its kind runs beside, on any server, so what it reads stays true.
+   * It must use only the `Sql` that it is given, and call no plugin.
+   */
+  async write<T>(work: (sql: Sql) => Promise<T>): Promise<T> {
+    return await this.sql.transaction().execute(async (transaction) => {
+      if (this.database.dialect === "postgres")
+        await sql`select pg_advisory_xact_lock(${sql.lit(WRITE_LOCK)})`.execute(transaction);
+      return await work(transaction);
+    });
+  }
+
+  async close(): Promise<void> {
+    await this.sql.destroy();
+  }
+}
+
+export function* batchesOf<T>(items: readonly T[], size = ROWS_PER_STATEMENT): Generator<T[]> {
+  for (let at = 0; at < items.length; at += size) yield items.slice(at, at + size);
+}
+
+/** Runs a query with a list of values in it, however long or short the list is. */
+export async function inBatches<T, Row>(
+  items: Iterable<T>,
+  query: (batch: T[]) => Promise<Row[]>,
+): Promise<Row[]> {
+  const rows: Row[][] = [];
+  for (const batch of batchesOf([...items])) rows.push(await query(batch));
+  return rows.flat();
+}
+
+/** `rows` were asked for with one more than `limit`, which tells whether there is a next page. */
+export function pageOf<Row>(
+  rows: Row[],
+  limit: number,
+  keyOf: (row: Row) => string | number,
+): { items: Row[]; next: string | null } {
+  const last = rows.length > limit ? rows[limit - 1] : undefined;
+  return { items: rows.slice(0, limit), next: last === undefined ? null : String(keyOf(last)) };
+}

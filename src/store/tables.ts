@@ -1,0 +1,113 @@
+// The core's tables as the last migration leaves them. Times are epoch milliseconds.
+import type { Generated } from "kysely";
+import type { Schema } from "./migrate.ts";
+import { first } from "./migrations/001-first.ts";
+
+export const CORE_SCHEMA: Schema = { name: "core", migrations: [first] };
+
+type Flag = 0 | 1;
+
+/** `cleaning` has its result and counts against no limit, but still has something to remove. */
+export type Phase = "queued" | "active" | "cleaning" | "done";
+
+export interface Tables {
+  settings: { name: string; value: string };
+  /** A row is a lease. `home` names the server's data directory. */
+  servers: { id: string; home: string; expires_at: number };
+  /** A deleted job keeps its row, so that its versions go on counting if it comes back. */
+  jobs: {
+    name: string;
+    version: number;
+    run_count: number;
+    paused: Flag;
+    resumed_at: number;
+    /** Cleared once the job has ended. */
+    ends_at: number | null;
+    /** Why. */
+    ended: string | null;
+    deleted_at: number | null;
+  };
+  job_versions: {
+    job: string;
+    version: number;
+    source: string;
+    definition: string;
+    digest: string;
+    /** Sorted, with commas between. */
+    environments: string;
+    created_at: number;
+    created_by: string;
+  };
+  templates: {
+    job: string;
+    digest: string;
+    task: string;
+    environment: string;
+    options_digest: string;
+    template: string;
+    removing: Flag;
+  };
+  schedules: {
+    job: string;
+    key: string;
+    next_at: number | null;
+    missed_from: number | null;
+    missed_to: number | null;
+  };
+  /** `job` has an `after` trigger on `upstream`. */
+  followers: { upstream: string; job: string };
+  runs: {
+    /** Rises in the order of commits, since runs are only inserted under the write lock. */
+    seq: Generated<number>;
+    id: string;
+    job: string;
+    version: number;
+    environments: string;
+    /** Unique for the job: whatever comes with the same one again starts nothing. */
+    firing: string | null;
+    cause: string;
+    priority: number;
+    /** The limits that it counts against. */
+    claim: string;
+    phase: Phase;
+    status: string;
+    /** The server whose lease covers it. */
+    owner: string | null;
+    /** Set while it has processes on one server's machine. */
+    home: string | null;
+    orphaned_at: number | null;
+    cancel_reason: string | null;
+    /** The values that it began with, sealed, so that they are still masked after a secret has changed. */
+    secrets: string | null;
+    created_at: number;
+    ended_at: number | null;
+    log_removed: Flag;
+    /** Counts its owners' saves, so that one which arrives late cannot undo a newer one. */
+    revision: number;
+    state: string;
+  };
+  /** A task's share of an environment's limit. */
+  slots: { run: string; task: string; environment: string };
+  secrets: { name: string; sealed: string; jobs: string; updated_at: number; updated_by: string };
+  users: { name: string; password: string; rights: string; created_at: number };
+  /** A session has a user, and that user's rights of the moment; any other token has its own. */
+  tokens: {
+    id: string;
+    hash: string;
+    name: string;
+    user_name: string | null;
+    rights: string | null;
+    created_at: number;
+    created_by: string;
+    expires_at: number;
+  };
+  sign_in_attempts: { key: string; count: number; since: number };
+  audit: {
+    seq: Generated<number>;
+    at: number;
+    actor: string;
+    action: string;
+    subject: string;
+    detail: string;
+  };
+}
