@@ -4,6 +4,7 @@ export default defineConfig({
   test: {
     env: { KUBECONFIG: "/dev/null" },
     setupFiles: ["test/support/seed.ts"],
+    // Most tests wait more than they compute, so several files run at once.
     projects: [
       {
         extends: true,
@@ -12,11 +13,12 @@ export default defineConfig({
           include: ["{src,test}/**/*.test.ts"],
           exclude: ["test/lab/**"],
           testTimeout: 60_000,
+          maxWorkers: 3,
         },
       },
       {
         extends: true,
-        // These tests mostly wait, so several files share the cluster at once.
+
         test: {
           name: "lab",
           include: ["test/lab/**/*.test.ts"],

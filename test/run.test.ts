@@ -5,7 +5,9 @@ import { ebbtide, eventually, folder, launchJob, ROOT, runJob, steps } from "./s
 
 describe.concurrent("ebbtide run, on local", () => {
   test("runs the example", async () => {
-    expect(await ebbtide(["run", join(ROOT, "examples/jobs/hello.yaml"), "--param", "who=a=$(b)"])).toMatchObject({
+    expect(
+      await ebbtide(["run", join(ROOT, "examples/jobs/hello.yaml"), "--param", "who=a=$(b)"]),
+    ).toMatchObject({
       code: 0,
       stdout: "Hello, a=$(b)\n",
     });

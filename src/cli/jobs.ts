@@ -80,7 +80,7 @@ function describeUsage(usage: TaskUsage): string[] {
     P95: column("p95"),
     MAX: column("max"),
   };
-  return usage.durationMs
+  return figures.some(([, known]) => known)
     ? [formatTable([...figures], columns), ...usage.hints.map((hint) => `hint: ${hint}`)]
     : [];
 }

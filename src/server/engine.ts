@@ -22,7 +22,7 @@ const EVERY_MS = {
   supervise: 500,
   probe: 2000,
   sweep: 30_000,
-  templates: 30_000,
+  templates: 1000,
   retention: 30_000,
 };
 

@@ -99,7 +99,7 @@ async function assembleAndRun(
     trouble,
     onChange: () => engine.wake("dispatch", "supervise"),
   });
-  const onJobsChanged = (): void => engine.wake("clock", "supervise", "templates");
+  const onJobsChanged = (): void => engine.wake("clock", "supervise");
   const services: RunServices = {
     store,
     home: lease.home,

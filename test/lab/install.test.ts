@@ -53,5 +53,7 @@ test("a global install from a git URL runs a job", async () => {
     `--prefix=${prefix}`,
     `git+file://${copy}`,
   );
-  expect(await run(prefix, "bin/ebbtide", "run", join(ROOT, "examples/jobs/hello.yaml"))).toBe("Hello, world\n");
+  expect(await run(prefix, "bin/ebbtide", "run", join(ROOT, "examples/jobs/hello.yaml"))).toBe(
+    "Hello, world\n",
+  );
 });

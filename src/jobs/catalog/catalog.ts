@@ -10,7 +10,7 @@ import { type Draft, draftJob, type JobFile } from "./draft.ts";
 import { schedulesOf } from "./lifecycle.ts";
 import { checkRelations, refuseCircles } from "./relations.ts";
 import type { TemplateRow, Templates } from "./templates.ts";
-import { findJobs, listJobNames, type StoredJob } from "./versions.ts";
+import { findJobs, jobInReach, listJobNames, type StoredJob } from "./versions.ts";
 import { type Revision, writeRevisions, writeSource } from "./writing.ts";
 
 export interface Author extends Reach {
@@ -76,7 +76,18 @@ export class Catalog {
       await writeRevisions(transaction, revisions, author.name);
       return comparison;
     });
+    for (const { draft, change } of done.pairs)
+      if (change === "updated") this.#templates.reconsider(draft.job);
+    for (const job of done.pruned) this.#templates.reconsider(job);
     return changesOf(done);
+  }
+
+  async delete(name: string, author: Pick<Author, "name" | keyof Reach>, force: boolean): Promise<void> {
+    await this.#store.write(async (transaction) => {
+      await jobInReach(transaction, author, name);
+      await deleteJobs(transaction, [name], { force, actor: author.name });
+    });
+    this.#templates.reconsider(name);
   }
 
   async #draftAll(files: JobFile[]): Promise<Draft[]> {

@@ -13,12 +13,16 @@ import type { JobVersion } from "./versions.ts";
 
 export type TemplateRow = Selectable<Tables["templates"]>;
 
+const LOOK_AT_ALL_MS = 60_000;
+const MOST_DOUBTFUL = 2000;
 const KEY = ["job", "digest", "task", "environment", "options_digest"] as const;
 
 /** What the environments' builders have prepared for each definition, for as long as a run may need it. */
 export class Templates {
   readonly #store: Store;
   readonly #environments: EnvironmentSet;
+  readonly #doubtful = new Set<string>();
+  #lookAtAllAt = 0;
 
   constructor(store: Store, environments: EnvironmentSet) {
     this.#store = store;
@@ -90,9 +94,19 @@ export class Templates {
     return JSON.parse(row.template) as Json;
   }
 
+  /** Has the next `removeUnused` look at this job. Now and then it looks at all. */
+  reconsider(job: string): void {
+    this.#doubtful.add(job);
+  }
+
   /** Removes those of replaced, ended and deleted jobs. One that fails is tried again next time. */
   async removeUnused(onError: (error: unknown) => void): Promise<void> {
-    const unused = await this.#store.write(markUnused);
+    const isAll = Date.now() >= this.#lookAtAllAt || this.#doubtful.size > MOST_DOUBTFUL;
+    const jobs = isAll ? undefined : [...this.#doubtful];
+    if (jobs?.length === 0) return;
+    if (isAll) this.#lookAtAllAt = Date.now() + LOOK_AT_ALL_MS;
+    this.#doubtful.clear();
+    const unused = await this.#store.write((transaction) => markUnused(transaction, jobs));
     await Promise.all(
       [...new Set(unused.map(({ environment }) => environment))].map(async (environment) => {
         for (const row of unused.filter((other) => other.environment === environment))
@@ -123,10 +137,11 @@ export class Templates {
   }
 }
 
-async function markUnused(transaction: Sql): Promise<TemplateRow[]> {
+async function markUnused(transaction: Sql, jobs: string[] | undefined): Promise<TemplateRow[]> {
   await transaction
     .updateTable("templates")
     .set({ removing: 1 })
+    .$if(jobs !== undefined, (update) => update.where("job", "in", jobs ?? []))
     .where(({ not, exists, selectFrom, and }) => {
       const versions = selectFrom("job_versions as v")
         .select("v.job")
@@ -147,6 +162,7 @@ async function markUnused(transaction: Sql): Promise<TemplateRow[]> {
   return await transaction
     .selectFrom("templates")
     .select([...KEY, "template", "removing"])
+    .$if(jobs !== undefined, (select) => select.where("job", "in", jobs ?? []))
     .where("removing", "=", 1)
     .execute();
 }

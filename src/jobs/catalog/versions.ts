@@ -4,7 +4,7 @@ import { Refusal } from "../../formats/refusal.ts";
 import { inBatches, pageOf, type Sql } from "../../store/store.ts";
 import type { Tables } from "../../store/tables.ts";
 import type { Job } from "../file/job.ts";
-import { type Reach, reachFilter } from "../reach.ts";
+import { type Reach, reachFilter, reaches } from "../reach.ts";
 
 /** Every task of its definition names its environments, so a later default cannot move it. */
 export interface JobVersion extends Omit<Selectable<Tables["job_versions"]>, "definition" | "source"> {
@@ -47,6 +47,13 @@ export async function findJobs(sql: Sql, names: Iterable<string>): Promise<Map<s
 export async function findJob(sql: Sql, name: string): Promise<StoredJob | undefined> {
   const job = (await findJobs(sql, [name])).get(name);
   return job?.deleted_at === null ? job : undefined;
+}
+
+/** One that is out of reach does not exist. */
+export async function jobInReach(sql: Sql, reach: Reach, name: string): Promise<StoredJob> {
+  const job = await findJob(sql, name);
+  if (!job || !reaches(reach, job)) throw noSuchJob(name);
+  return job;
 }
 
 export function noSuchJob(name: string): Refusal {

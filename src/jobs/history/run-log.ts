@@ -61,7 +61,10 @@ export async function* readRunLog(
       for await (const page of pages) {
         from = offsetAfter(page);
         pauses.reset();
-        yield { ...page, task, attempt, positionAt: (offset) => `${own}-${offset}` };
+        // A step is saved, with its name, before its start is in the log.
+        const isNews = !attempt.end && page.entries.some(({ type }) => type === "stepStart");
+        const fresh = isNews ? attemptsOf(await readRun(sql, id))[own] : undefined;
+        yield { ...page, task, attempt, ...fresh, positionAt: (offset) => `${own}-${offset}` };
       }
       if (attempt.end) {
         const reason = record.log_removed ? "the log was removed by retention" : attempt.end.logProblem;

@@ -3,7 +3,7 @@ import type { Selectable } from "kysely";
 import { Refusal } from "../../formats/refusal.ts";
 import { inBatches, pageOf, type Sql } from "../../store/store.ts";
 import type { Phase, Tables } from "../../store/tables.ts";
-import { type Reach, reachFilter } from "../reach.ts";
+import { type Reach, reachFilter, reaches } from "../reach.ts";
 import { activitiesOf } from "./machine.ts";
 import type { Run } from "./state.ts";
 import { endedAtOf, runStanding, UNFINISHED } from "./status.ts";
@@ -43,6 +43,13 @@ export async function findRuns(sql: Sql, ids: Iterable<string>): Promise<RunReco
 export async function readRun(sql: Sql, id: string): Promise<RunRecord> {
   const [record] = await findRuns(sql, [id]);
   if (!record) throw noSuchRun(id);
+  return record;
+}
+
+/** One that is out of reach does not exist. */
+export async function runInReach(sql: Sql, reach: Reach, id: string): Promise<RunRecord> {
+  const record = await readRun(sql, id);
+  if (!reaches(reach, record)) throw noSuchRun(id);
   return record;
 }
 

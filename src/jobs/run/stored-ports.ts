@@ -72,7 +72,9 @@ export async function storedPorts(
       const isTied = attempts.some(
         ({ placed, removed }) => placed && !removed && room.isOwnMachine(placed.environment),
       );
-      if (await held.save(run, isTied ? services.home : null)) services.onResult(run);
+      if (!(await held.save(run, isTied ? services.home : null))) return;
+      templates.reconsider(run.job);
+      services.onResult(run);
     },
     runner: (environment) =>
       // A mistake in the configuration will be mended; it must not cost an attempt that is running.
@@ -115,8 +117,14 @@ export async function storedPorts(
 async function recordUsage(metric: Metric, run: Run, attemptId: string): Promise<void> {
   for (const task of run.tasks) {
     const { end, startedAt } = task.attempts.find(({ id }) => id === attemptId) ?? {};
-    if (!end || startedAt === undefined) continue;
+    // A short command may have come and gone unseen, and then only its duration is unknown.
+    if (!end || (startedAt === undefined && end.result.outcome.type !== "exited")) continue;
     const about = { job: run.job, run: run.id, task: task.name, attempt: attemptId };
-    await metric.record({ ...about, endedAt: end.at, durationMs: end.at - startedAt, usage: end.usage });
+    await metric.record({
+      ...about,
+      endedAt: end.at,
+      durationMs: startedAt === undefined ? undefined : end.at - startedAt,
+      usage: end.usage,
+    });
   }
 }

@@ -2,7 +2,7 @@
 import { formatDuration } from "../../formats/duration.ts";
 import { formatTime, timeOrNull } from "../../formats/time.ts";
 import { scheduleKey } from "../../jobs/catalog/lifecycle.ts";
-import { findJob, noSuchJob, type StoredJob } from "../../jobs/catalog/versions.ts";
+import { jobInReach, noSuchJob, type StoredJob } from "../../jobs/catalog/versions.ts";
 import type { Trigger } from "../../jobs/file/triggers.ts";
 import { type Claim, Occupancy } from "../../jobs/queue/occupancy.ts";
 import { type Reach, reaches } from "../../jobs/reach.ts";
@@ -11,19 +11,6 @@ import { viewRun } from "../../jobs/run/view.ts";
 import { inBatches, type Sql } from "../../store/store.ts";
 import type { Backend } from "./api.ts";
 import type { JobShape, RunShape } from "./shapes.ts";
-
-/** One that is out of reach does not exist. */
-export async function jobInReach(sql: Sql, reach: Reach, name: string): Promise<StoredJob> {
-  const job = await findJob(sql, name);
-  if (!job || !reaches(reach, job)) throw noSuchJob(name);
-  return job;
-}
-
-export async function runInReach(sql: Sql, reach: Reach, id: string): Promise<RunRecord> {
-  const record = await readRun(sql, id);
-  if (!reaches(reach, record)) throw noSuchRun(id);
-  return record;
-}
 
 export async function showRuns(
   { store, limits, trouble }: Pick<Backend, "store" | "limits" | "trouble">,

@@ -5,15 +5,15 @@ import { decodeText } from "../../../formats/text-file.ts";
 import { timeOrNull } from "../../../formats/time.ts";
 import { MAX_FILE_BYTES } from "../../../formats/yaml-document.ts";
 import type { ApplyOptions, Change } from "../../../jobs/catalog/catalog.ts";
-import { deleteJobs } from "../../../jobs/catalog/deletion.ts";
+
 import type { JobFile } from "../../../jobs/catalog/draft.ts";
 import { setPaused } from "../../../jobs/catalog/lifecycle.ts";
-import { listJobs, noSuchJob, readVersion } from "../../../jobs/catalog/versions.ts";
+import { jobInReach, listJobs, noSuchJob, readVersion } from "../../../jobs/catalog/versions.ts";
 import { matchesJob, reaches } from "../../../jobs/reach.ts";
 import type { Principal } from "../../access/rights.ts";
 import type { Api, Backend } from "../api.ts";
 import { change, job, listOf, moment, named, nothing, pageSize, switchedOn } from "../shapes.ts";
-import { jobInReach, showJob, showJobs } from "../views.ts";
+import { showJob, showJobs } from "../views.ts";
 
 const MOST_FILES = 10_000;
 const MAX_APPLY_BYTES = 16 * 2 ** 20;
@@ -148,10 +148,7 @@ export function jobRoutes(api: Api, { store, catalog, settings, onJobsChanged }:
       },
     },
     async ({ principal, params: { name }, query: { force } }, reply) => {
-      await store.write(async (transaction) => {
-        await jobInReach(transaction, principal, name);
-        await deleteJobs(transaction, [name], { force, actor: principal.name });
-      });
+      await catalog.delete(name, principal, force);
       onJobsChanged();
       return await reply.code(204).send(null);
     },

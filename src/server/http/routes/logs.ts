@@ -9,12 +9,12 @@ import { listNamesEverInReach } from "../../../jobs/catalog/versions.ts";
 import { asItems, asLines, asText, type LogItem } from "../../../jobs/history/log-forms.ts";
 import { type LogWindow, parsePosition, type RunLogPage, readRunLog } from "../../../jobs/history/run-log.ts";
 import { reaches } from "../../../jobs/reach.ts";
-import { findRuns } from "../../../jobs/run/records.ts";
+import { findRuns, runInReach } from "../../../jobs/run/records.ts";
 import { isLimited } from "../../access/rights.ts";
 import type { Api, Backend } from "../api.ts";
 import { asEvents, lineText } from "../log-events.ts";
 import { identified, listOf, moment, pageSize, switchedOn } from "../shapes.ts";
-import { runInReach, showRun } from "../views.ts";
+import { showRun } from "../views.ts";
 
 const MAX_PAGE_BYTES = 4 * 2 ** 20;
 

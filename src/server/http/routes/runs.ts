@@ -4,13 +4,13 @@ import { filledText, flag, mapping, namedEntries, section } from "../../../forma
 import { decodeText } from "../../../formats/text-file.ts";
 import { endTime, time, timeOrNull } from "../../../formats/time.ts";
 import { YamlDocument } from "../../../formats/yaml-document.ts";
-import { readVersion } from "../../../jobs/catalog/versions.ts";
+import { jobInReach, readVersion } from "../../../jobs/catalog/versions.ts";
 import { priority } from "../../../jobs/file/schema.ts";
 import type { Started } from "../../../jobs/queue/front-desk.ts";
-import { listRuns } from "../../../jobs/run/records.ts";
+import { listRuns, runInReach } from "../../../jobs/run/records.ts";
 import type { Api, Backend } from "../api.ts";
 import { identified, listOf, moment, named, pageNumber, pageSize, run, status } from "../shapes.ts";
-import { jobInReach, runInReach, showRun, showRuns } from "../views.ts";
+import { showRun, showRuns } from "../views.ts";
 
 const idempotent = z.looseObject({
   "idempotency-key": z

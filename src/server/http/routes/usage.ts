@@ -1,11 +1,12 @@
 import * as z from "zod";
 import { mapping } from "../../../formats/fields.ts";
 import { time } from "../../../formats/time.ts";
+import { jobInReach } from "../../../jobs/catalog/versions.ts";
+import { runInReach } from "../../../jobs/run/records.ts";
 import { usageHints } from "../../../jobs/history/usage-hints.ts";
 import { viewUsage } from "../../../jobs/run/view.ts";
 import type { Api, Backend } from "../api.ts";
 import { identified, listOf, named, usage } from "../shapes.ts";
-import { jobInReach, runInReach } from "../views.ts";
 
 const DEFAULT_SPAN_MS = 30 * 86_400_000;
 

@@ -1,0 +1,56 @@
+import { execFileSync, spawnSync } from "node:child_process";
+import { rmSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { openSqlite } from "../../src/store/sqlite.ts";
+import { eventually, folder, numbers, steps } from "../support/cli.ts";
+import { onLab } from "../support/cluster.ts";
+import { gate, ownServer } from "../support/server.ts";
+
+// It is here because mounting a small disk takes root.
+test.runIf(onLab)(
+  "a full disk stops new work with a clear message, corrupts nothing, and heals",
+  async (context) => {
+    const [disk, { wait, open, mark, marks }] = [folder(), gate()];
+    execFileSync("mount", ["-t", "tmpfs", "-o", "size=48m", "tmpfs", disk]);
+    context.onTestFinished(() => void execFileSync("umount", ["--lazy", disk]));
+    const server = await ownServer(context, {
+      data: disk,
+      config: { environments: { local: { directory: "attempts" } } },
+    });
+    await server.put("job", steps(`echo up; ${wait}; seq 200000; ${mark("ended")}`));
+    await server.put("ticking", {
+      triggers: [{ every: "1s", missed: "all" }],
+      end: { runs: 12 },
+      ...steps("true"),
+    });
+    const id = await server.startRun("job");
+    await server.logs(id, "up");
+
+    spawnSync("dd", ["if=/dev/zero", `of=${disk}/filler`, "bs=4k"]);
+    open();
+    await eventually(async () =>
+      expect([(await server.ask("GET /readyz")).status, marks()]).toEqual([503, ["ended"]]),
+    );
+    expect(await server.cli(["start", "job"])).toMatchObject({
+      code: 125,
+      stderr: expect.stringMatching(/no new work.*disk .* is full/),
+    });
+    expect(await server.log(id)).toContain("up\n");
+
+    rmSync(join(disk, "filler"));
+    await server.reaches(id, "succeeded");
+    expect((await server.log(id)) === `up\n${numbers(200_000)}`).toBe(true);
+    await eventually(async () =>
+      expect(await server.runs("ticking")).toMatchObject(Array(12).fill({ status: "succeeded" })),
+    );
+    const times = (await server.runs("ticking")).map(({ scheduledAt }) => Date.parse(scheduledAt));
+    expect(times).toEqual(times.map((_, index) => times[0] + index * 1000));
+    await server.stop();
+    for (const file of ["ebbtide.db", "plugins/log/log.db"]) {
+      const database = openSqlite(join(disk, file));
+      expect(database.prepare("pragma integrity_check").get()).toEqual({ integrity_check: "ok" });
+      database.close();
+    }
+  },
+);
