@@ -81,6 +81,81 @@ describe.concurrent("ebbtide run, on local", () => {
     },
   );
 
+  test("after a second Ctrl-C, what ignores SIGTERM is still killed", async () => {
+    const run = launchJob({ gracePeriod: "3s", ...steps("trap '' TERM; echo up $$; sleep 600") });
+    await run.sees(/^up \d+/);
+    const pid = Number(run.seen.stdout.slice(3));
+    const interrupting = setInterval(() => run.child.kill("SIGINT"), 300);
+    expect(await run.done.finally(() => clearInterval(interrupting))).toMatchObject({
+      code: 130,
+      stderr: expect.stringContaining("left without waiting"),
+    });
+    await eventually(() => expect(() => process.kill(pid, 0)).toThrow("ESRCH"));
+  });
+
+  test.for([
+    [
+      "a program whose name holds = is not taken for an assignment",
+      { command: ["A=b ./deploy"] },
+      { code: 127 },
+    ],
+    [
+      "output that is still on its way at the end is kept",
+      steps("exec > >(sleep 0.3; cat); echo last"),
+      { stdout: "last\n" },
+    ],
+    [
+      "bash is found whatever PATH is",
+      { env: { PATH: "/nowhere" }, ...steps("echo ${BASH_VERSION:+bash}") },
+      { stdout: "bash\n" },
+    ],
+    [
+      "the task's working directory is made",
+      { workingDirectory: "a/b", ...steps("echo ${PWD#$EBBTIDE_WORKSPACE}") },
+      { stdout: "/a/b\n" },
+    ],
+    [
+      "clean-up that is cut short is reported",
+      { timeout: "1s", gracePeriod: "1s", ...steps("sleep 60", { when: "always", run: "sleep 60" }) },
+      { code: 124, stderr: expect.stringContaining("clean-up steps were stopped") },
+    ],
+  ])("%s", async ([, job, expected]) => {
+    expect(await runJob(job)).toMatchObject(expected);
+  });
+
+  test("masks a secret as a shell quotes it, and as base64 breaks it", async () => {
+    const env = { KEY: `it's-a-$ecret-${"long".repeat(30)}` };
+    const { stdout } = await runJob(
+      {
+        env: { KEY: { secret: "KEY" } },
+        ...steps('echo "$KEY" | base64; export -p | grep KEY=; set -x; : "$KEY"'),
+      },
+      { env },
+    );
+    expect(stdout).toBe(`***\n***\n***\ndeclare -x KEY="***"\n+ : '***'\n`);
+  });
+
+  test("drops output past maxOutput, marks that, and keeps the result", async () => {
+    const ran = await runJob(steps("seq 900000; exit 3"), {
+      files: { "ebbtide.yaml": { environments: { local: { maxOutput: "1M" } } } },
+    });
+    expect([ran.code, ran.stdout.length < 1.1e6, ran.stderr]).toEqual([
+      3,
+      true,
+      expect.stringContaining("gap in the log"),
+    ]);
+  });
+
+  test("refuses a built-in environment that is switched off", async () => {
+    const ran = await runJob(steps("true"), {
+      files: { "ebbtide.yaml": { environments: { local: { enabled: false } } } },
+    });
+    expect(ran).toMatchObject({
+      code: 2,
+      stderr: expect.stringContaining('there is no environment "local"'),
+    });
+  });
+
   test("stops the job when its reader has gone", async () => {
     const run = launchJob(steps("while :; do echo up; sleep 0.05; done"));
     await run.sees(/^up/);

@@ -1,4 +1,5 @@
 import { formatDiagnostic } from "../formats/input-error.ts";
+import { errorText } from "../formats/thrown.ts";
 import { YamlDocument } from "../formats/yaml-document.ts";
 import { readJob } from "../jobs/file/job.ts";
 import { resolveParams } from "../jobs/file/params.ts";
@@ -19,6 +20,7 @@ import { withWorkbench } from "./workbench.ts";
 
 // Someone is watching: long enough for an API server's restart, short enough for a mistyped address.
 const PATIENCE_MS = 10_000;
+const PERSISTENCE_MS = 45_000;
 
 interface Options extends GlobalOptions {
   environment?: string;
@@ -43,6 +45,7 @@ export default async function run([file = ""]: string[], options: Options): Prom
       log: printer,
       notify: (message) => printer.note(message),
       patienceMs: PATIENCE_MS,
+      persistenceMs: PERSISTENCE_MS,
     });
 
     const interrupts = watchInterrupts(output, (reason) => driver.cancel(reason));
@@ -53,11 +56,15 @@ export default async function run([file = ""]: string[], options: Options): Prom
     } catch (error) {
       if (!interrupts.abandoned.aborted) throw error;
       printer.note("left without waiting; the attempt may still be running");
+      // Not even for a credential plugin, or for a reader that has stopped reading.
+      setTimeout(() => process.exit(EXIT_CANCELLED), 300).unref();
       return EXIT_CANCELLED;
     } finally {
       interrupts.stop();
     }
     printer.note(describeEnd(driver.run, Date.now()));
+    if (interrupts.writeFailure())
+      throw new Error(`the output could not be written: ${errorText(interrupts.writeFailure())}`);
     if (options.json) printJson(viewRun(driver.run));
     return runStanding(driver.run).exitCode ?? EXIT_CANCELLED;
   });

@@ -59,10 +59,19 @@ async function judge(file: string, options: Options): Promise<Verdict> {
 function isConfiguration({ file, value }: YamlDocument): boolean {
   const keysIn = (shape: object): number =>
     Object.keys(isMapping(value) ? value : {}).filter((key) => key in shape).length;
-  const lead = keysIn(configurationSchema.shape) - keysIn(jobSchema.shape);
-  return lead === 0 && keysIn(jobSchema.shape) === 0
-    ? basename(file) === DEFAULT_CONFIGURATION_FILE
-    : lead > 0;
+  if (isMapping(value) && ("steps" in value || "command" in value)) return false;
+  return (
+    basename(file) === DEFAULT_CONFIGURATION_FILE ||
+    keysIn(configurationSchema.shape) > keysIn(jobSchema.shape) ||
+    hasOnlyMappings(value)
+  );
+}
+
+/** For a file whose keys are misspelt: a job always has a list or a text among its values. */
+function hasOnlyMappings(value: unknown): boolean {
+  return (
+    isMapping(value) && Object.keys(value).every((key) => isMapping(value[key]) && !(key in jobSchema.shape))
+  );
 }
 
 /** Throws the errors, and gives the warnings. */

@@ -93,6 +93,8 @@ export interface AttemptResult {
   /** Why, in the environment's words, where the outcome does not say it all. */
   message?: string;
   warnings?: string[];
+  /** How long it ran, to a second, by the environment's own clock. The core may not have been watching. */
+  ranMs?: number;
   /** The machine that it ran on. */
   node?: string;
 }

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import * as z from "zod";
-import { filledText, mapping, namedEntries, positiveDuration, section } from "../formats/fields.ts";
+import { filledText, flag, mapping, namedEntries, positiveDuration, section } from "../formats/fields.ts";
 import { YamlDocument } from "../formats/yaml-document.ts";
 import { serverSections } from "./settings.ts";
 
@@ -14,6 +14,7 @@ const environmentName = z
 const environment = section(
   z.looseObject({
     type: filledText.optional().describe("A built-in type, a module's path or a package. Default: the name."),
+    enabled: flag.optional().describe("With false, no job can use it, even if it is built in."),
   }),
 );
 

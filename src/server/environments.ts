@@ -18,11 +18,13 @@ export class Environments implements EnvironmentSet {
   }
 
   get configured(): string[] {
-    return Object.keys(this.#host.configuration.environments);
+    return Object.keys(this.#host.configuration.environments).filter((name) => this.#isEnabled(name));
   }
 
   get names(): string[] {
-    return [...new Set([...this.configured, ...builtInNames("envRunner")])];
+    return [...new Set([...this.configured, ...builtInNames("envRunner")])].filter((name) =>
+      this.#isEnabled(name),
+    );
   }
 
   get defaultName(): string {
@@ -69,10 +71,19 @@ export class Environments implements EnvironmentSet {
   async checkAll(): Promise<void> {
     await this.#host.checkSingles();
     for (const name of this.configured) {
+      if (
+        this.#host.configuration.environments[name]?.type === undefined &&
+        !builtInNames("envRunner").includes(name)
+      ) {
+        const message = `this needs a \`type\`, such as ${builtInNames("envRunner").join(" or ")}`;
+        throw this.#host.configuration.document.error([
+          { path: ["environments", name], atKey: true, message },
+        ]);
+      }
       await this.#host.check(this.#use("envBuilder", name));
       await this.#host.check(this.#use("envRunner", name));
     }
-    const { concurrency, document } = this.#host.configuration;
+    const { concurrency, defaultEnvironment, document } = this.#host.configuration;
     const named = [
       { path: ["defaultEnvironment"], name: this.defaultName },
       ...Object.keys(concurrency.environments).map((name) => ({
@@ -81,16 +92,23 @@ export class Environments implements EnvironmentSet {
       })),
     ];
     const problems = named.flatMap(({ path, name }) => {
-      const message = this.unknown(name);
+      const message = path.length === 1 && defaultEnvironment === undefined ? undefined : this.unknown(name);
       return message ? [{ path, message }] : [];
     });
     if (problems.length > 0) throw document.error(problems);
   }
 
+  #isEnabled(name: string): boolean {
+    return this.#host.configuration.environments[name]?.enabled !== false;
+  }
+
   #use<Kind extends "envBuilder" | "envRunner">(kind: Kind, name: string): PluginUse<Kind> {
     const { environments } = this.#host.configuration;
-    const { type = name, ...options } =
-      (Object.hasOwn(environments, name) ? environments[name] : undefined) ?? {};
+    const {
+      type = name,
+      enabled: _enabled,
+      ...options
+    } = (Object.hasOwn(environments, name) ? environments[name] : undefined) ?? {};
     const path = ["environments", name];
     return {
       kind,

@@ -4,15 +4,13 @@ import type { AttemptHandle } from "../contracts/env-runner.ts";
 import type { LogBatch } from "../contracts/log-entry.ts";
 import type { Plugin, PluginContext, PluginKind, PluginKinds } from "../contracts/plugin.ts";
 import { formatDuration } from "../formats/duration.ts";
-import { sleep } from "../time/waiting.ts";
+import { NoAnswer, sleep } from "../time/waiting.ts";
 
 // These only compute, and every job's start waits for them.
 const QUICK_KINDS: PluginKind[] = ["queue", "scheduler"];
 const QUICK_MS = 3000;
 // After an attempt's end, a runner may rightly wait out a long outage for the rest of the log.
 const LOG_PATIENCE = 6;
-
-class NoAnswer extends Error {}
 
 interface Limit {
   who: string;

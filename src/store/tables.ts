@@ -54,8 +54,8 @@ export interface Tables {
     missed_from: number | null;
     missed_to: number | null;
   };
-  /** `job` has an `after` trigger on `upstream`. */
-  followers: { upstream: string; job: string };
+  /** `job` has an `after` trigger on `upstream`, for the runs that its author's rights reached. */
+  followers: { upstream: string; job: string; reach: string };
   runs: {
     /** Rises in the order of commits, since runs are only inserted under the write lock. */
     seq: Generated<number>;
@@ -88,7 +88,7 @@ export interface Tables {
   };
   /** A task's share of an environment's limit. */
   slots: { run: string; task: string; environment: string };
-  secrets: { name: string; sealed: string; jobs: string; updated_at: number; updated_by: string };
+  secrets: { name: string; sealed: string; reach: string; updated_at: number; updated_by: string };
   users: { name: string; password: string; rights: string; created_at: number };
   /** A session has a user, and that user's rights of the moment; any other token has its own. */
   tokens: {

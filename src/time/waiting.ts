@@ -3,6 +3,9 @@ import { setTimeout as delay } from "node:timers/promises";
 // Short enough to notice a suspended machine or a stepped clock, and far below a timer's 24-day limit.
 const LONGEST_NAP_MS = 30_000;
 
+/** A wait was given up. */
+export class NoAnswer extends Error {}
+
 export async function sleep(ms: number, signal?: AbortSignal): Promise<void> {
   await delay(ms, undefined, { signal });
 }

@@ -46,6 +46,29 @@ describe.concurrent("the log", () => {
     expect(await run.done).toMatchObject({ code: 0, stdout: "one\ntwo\n" });
   });
 
+  test("of a command is whole or marked, though nothing keeps its container alive", async () => {
+    const ran = await (await namespace()).run({ command: ["seq", "200000"] });
+    expect([ran.code, numbers(200_000).startsWith(ran.stdout.replace(/\d*\n$/, "")), ran.stderr]).toEqual([
+      0,
+      true,
+      expect.stringContaining("last lines may be missing"),
+    ]);
+  });
+
+  test("and the run are given up when the cluster stays away", async (context) => {
+    const [ns, proxy] = [await namespace(), await tcpProxy(context)];
+    const run = ns.launch(steps("echo up; sleep 600"), {
+      ...proxy.through,
+      environment: { ...proxy.through.environment, lostAfter: "5s" },
+    });
+    await run.sees(/^up/);
+    proxy.down();
+    expect(await run.done).toMatchObject({
+      code: 125,
+      stderr: expect.stringMatching(/the Pod test-\w+\/job-\w+ may still be running/),
+    });
+  });
+
   test("loses nothing across a rotation and a long silence", async () => {
     const ns = await namespace();
     // At a pace that a busy kubelet can serve.

@@ -1,7 +1,7 @@
 import { readFileSync, statSync } from "node:fs";
 import { afterAll, describe, expect, test } from "vitest";
 import { eventually, steps } from "../support/cli.ts";
-import { FAKE, ownServer, startServer } from "../support/server.ts";
+import { FAKE, gate, ownServer, startServer } from "../support/server.ts";
 
 const server = await startServer({
   config: { environments: { dev: { type: FAKE }, prod: { type: FAKE }, renamed: { type: "local" } } },
@@ -130,7 +130,55 @@ describe.concurrent("roles", () => {
   });
 });
 
+describe.concurrent("a name gives no rights", () => {
+  test("to a secret of another environment, or to what a deleted job was granted", async () => {
+    const token = await server.token({ role: "editor", environments: ["dev"] });
+    await server.ok("PUT secrets/PROD", {
+      value: "a-secret-value",
+      jobs: ["shop-*"],
+      environments: ["prod"],
+    });
+    const env = { KEY: { secret: "PROD" } };
+    await server.put("shop-own", on("dev", { env }), { token });
+    await server.put("shop-real", on("prod", { env }));
+    await server.finish("shop-own", {}, "failed");
+    await server.finish("shop-real");
+    await server.ok("DELETE jobs/shop-real");
+    expect(await statusOf(token, "PUT jobs/shop-real", on("dev"))).toBe(403);
+  });
+
+  test("to the runs of a job that is made later", async () => {
+    await server.put("early", on("dev", { triggers: [{ after: { job: "later" } }] }), {
+      token: await server.token({ role: "editor", environments: ["dev"] }),
+    });
+    await server.put("later", on("prod"));
+    await server.finish("later");
+    expect(await server.runs("early")).toEqual([]);
+  });
+
+  test("to run an old version where the job no longer is", async () => {
+    await server.put("moving", steps("true"));
+    const { id } = await server.finish("moving");
+    await server.put("moving", on("dev"));
+    expect(await server.ask(`POST runs/${id}/rerun`)).toMatchObject({
+      status: 409,
+      body: { detail: expect.stringContaining("--latest") },
+    });
+  });
+});
+
 describe.concurrent("signing in", () => {
+  test("a log that is being followed ends for a token that is revoked", async () => {
+    const { token, id } = await server.ok("POST tokens", { name: "reader", role: "viewer" });
+    await server.put("endless", gate().job);
+    const response = await server.fetch(`GET runs/${await server.startRun("endless")}/logs`, undefined, {
+      token,
+      headers: { accept: "text/event-stream" },
+    });
+    await server.ok(`DELETE tokens/${id}`);
+    expect(await response.text().catch(() => "cut")).not.toContain("event: end");
+  });
+
   test("a token works until it expires or is revoked, and the audit trail has it", async () => {
     const token = (await server.cli(["token", "create", "deploy", "--role", "editor"])).stdout.trim();
     await server.put("audited", on("dev"), { token });

@@ -127,7 +127,7 @@ describe.concurrent("jobs", () => {
   });
 
   test("any name stays itself, in a path, a query and a table", async () => {
-    const name = "Звіт 100%/a b?&'\"*";
+    const name = "Звіт 100%/a b?&'\"";
     await server.put(name, steps('echo "$EBBTIDE_JOB"'));
     expect(await server.cli(["start", name, "--wait"])).toMatchObject({ code: 0, stdout: `${name}\n` });
     expect((await server.cli(["runs", "--job", name])).stdout).toContain(`  ${name}  succeeded`);

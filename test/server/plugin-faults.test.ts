@@ -36,6 +36,16 @@ describe.concurrent("a plugin that throws or hangs fails only its own work", () 
     expect((await server.ask("GET /readyz")).status).toBe(200);
   });
 
+  test("what a runner says of a secret is masked", async () => {
+    await server.ok("PUT secrets/KEY", { value: "a-secret-value", jobs: ["*"] });
+    await server.put("quoting", {
+      environment: "throwing",
+      env: { KEY: { secret: "KEY" } },
+      ...steps("true"),
+    });
+    expect((await server.finish("quoting", {}, "failed")).reason).toBe("could not start: out of order ***");
+  });
+
   test.for([
     ["queue", "{ add: hang, peek: fail, remove: fail }"],
     ["metric", "{ record: hang }"],

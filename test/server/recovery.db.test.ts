@@ -71,6 +71,19 @@ describe.concurrent("a restart", () => {
     );
   });
 
+  test("does not count its own absence as a job's time", async (context) => {
+    const [server, { wait, open }] = [await ownServer(context), gate()];
+    await server.put("job", steps(`echo up; ${wait}`));
+    const id = await server.startRun("job");
+    await server.logs(id, "up");
+    await server.stop();
+    open();
+    await sleep(4000);
+    const backAt = new Date().toISOString();
+    await server.start();
+    expect((await server.reaches(id, "succeeded")).endedAt < backAt).toBe(true);
+  });
+
   test("carries out a cancel that came just before it", async (context) => {
     const server = await ownServer(context);
     await server.put("job", steps(`echo up; ${gate().wait}`));

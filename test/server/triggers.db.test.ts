@@ -1,7 +1,7 @@
 import { createHmac } from "node:crypto";
 import { afterAll, describe, expect, test } from "vitest";
 import { eventually, steps } from "../support/cli.ts";
-import { startServer } from "../support/server.ts";
+import { gate, startServer } from "../support/server.ts";
 
 const server = await startServer();
 afterAll(() => server.stop());
@@ -81,6 +81,17 @@ describe.concurrent("by hand", () => {
 });
 
 describe.concurrent("by time", () => {
+  test("a backfill is not replaced by other runs, and does a cancelled time again", async () => {
+    await server.put("yearly", { triggers: [{ cron: "@yearly" }], overlap: "replace", ...gate().job });
+    const backfill = async () =>
+      (await server.ok("POST jobs/yearly/backfill", { from: "2020-01-01", to: "2021-01-01" })).items;
+    const [first, second] = await backfill();
+    await server.reaches(await server.startRun("yearly"), "queued", /waiting for run/);
+    await server.reaches(first.run, "running");
+    await server.ok(`POST runs/${second.run}/cancel`);
+    expect(await backfill()).toMatchObject([{ isNew: false }, { isNew: true }]);
+  });
+
   test("`at` fires once, with its nominal time", async () => {
     const at = new Date(Math.ceil(Date.now() / 1000) * 1000 + 3000).toISOString();
     await server.put("single", { triggers: [{ at }], ...steps("echo $EBBTIDE_SCHEDULED_AT") });
@@ -98,7 +109,11 @@ describe.concurrent("by time", () => {
       overlap: "skip",
       ...steps("true"),
     });
-    await server.put("chained", { triggers: [{ after: { job: "daily" } }], ...steps("true") });
+    await server.put("chained", {
+      triggers: [{ after: { job: "daily" } }],
+      overlap: "skip",
+      ...steps("sleep 0.3"),
+    });
     const backfill = async (from, to, ...flags) =>
       JSON.parse(
         (await server.cli(["backfill", "daily", "--from", from, "--to", to, "--json", ...flags])).stdout,
@@ -135,6 +150,10 @@ test.concurrent("`after` fires for the statuses that it names, unless its job is
   expect(await server.runs("down")).toMatchObject([
     { params: { why: "failed 3" }, trigger: { type: "after", by: id } },
   ]);
+  expect((await server.ok("GET audit?subject=down")).items[0]).toMatchObject({
+    action: "trigger.miss",
+    detail: expect.stringContaining("paused"),
+  });
 });
 
 describe.concurrent("a webhook", () => {
@@ -176,8 +195,8 @@ describe.concurrent("a webhook", () => {
       ).status;
     const [retry, event] = [{ "idempotency-key": "1" }, { "x-gitlab-event-uuid": "2" }];
     const statuses = [];
-    for (const more of [retry, retry, event, event]) statuses.push(await send("shared-secret", more));
-    expect([await send("wrong"), ...statuses]).toEqual([401, 201, 200, 201, 200]);
+    for (const more of [retry, retry, event, event, {}, {}]) statuses.push(await send("shared-secret", more));
+    expect([await send("wrong"), ...statuses]).toEqual([401, 201, 200, 201, 200, 201, 201]);
   });
 
   test("starts nothing unless it is authentic, granted and wanted", async () => {

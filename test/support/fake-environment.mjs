@@ -48,13 +48,13 @@ export default [
     create: (options, { baseDirectory }) => {
       const isDown = () => options.downWhile && existsSync(join(baseDirectory, options.downWhile));
       return {
-        create: ({ id }) => {
+        create: ({ id, env }) => {
           if (options.throws) {
             setTimeout(() => {
               throw new Error("from a timer");
             });
             void Promise.reject(new Error("from a promise"));
-            throw new Error("out of order");
+            throw new Error(`out of order ${env.KEY?.value}`);
           }
           if (options.hangs?.includes("create")) return never();
           return isDown() ? fail("unreachable", "no route") : handle(id, options);

@@ -9,10 +9,12 @@ export interface RightsFlags {
 }
 
 /** A lone `*` lifts a limit. */
+export function limitOf(names: string[] | undefined): string[] | null | undefined {
+  return names?.includes("*") ? null : names;
+}
+
 export function rightsOf({ role, job, environment }: RightsFlags): object {
-  const limit = (names: string[] | undefined): string[] | null | undefined =>
-    names?.includes("*") ? null : names;
-  return { role, jobs: limit(job), environments: limit(environment) };
+  return { role, jobs: limitOf(job), environments: limitOf(environment) };
 }
 
 export const RIGHTS_COLUMNS: Columns<z.output<typeof rights>> = {

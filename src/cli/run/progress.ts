@@ -17,12 +17,12 @@ export function describeChange(before: Run, after: Run, event: RunEvent): string
   if (!attempt || !task || was?.end) return [];
 
   if (attempt.end) {
-    const { at, result, usage } = attempt.end;
+    const { result, usage } = attempt.end;
     const lines = [...(result.warnings ?? []), ...(usage.problem ? [usage.problem] : [])].map(
       (text) => `warning: ${text}`,
     );
     if (task.dueAt === undefined) return lines;
-    const pause = formatDuration(task.dueAt - at);
+    const pause = formatDuration(Math.max(0, Math.round((task.dueAt - Date.now()) / 100) * 100));
     return [
       ...lines,
       `attempt ${attempt.number}: ${attemptStanding(attempt).reason}; trying again in ${pause}`,

@@ -1,6 +1,7 @@
 import type { Command } from "commander";
 import { action, collect } from "./action.ts";
 
+const ENVIRONMENTS = "only jobs in this environment; repeat it for more";
 const JOBS = "a job, or the start of names with a *; repeat it for more";
 
 export function addAdminCommands(program: Command): void {
@@ -26,7 +27,7 @@ function withRights(command: Command): Command {
   return command
     .option("--role <role>", "viewer, operator, editor or admin")
     .option("--job <job>", `only ${JOBS}`, collect)
-    .option("-e, --environment <name>", "only jobs in this environment; repeat it for more", collect);
+    .option("-e, --environment <name>", ENVIRONMENTS, collect);
 }
 
 function addSecretCommands(secret: Command): void {
@@ -36,6 +37,7 @@ function addSecretCommands(secret: Command): void {
     .description("set a value, read from standard input")
     .argument("<name>")
     .option("--job <job>", `grant it to ${JOBS}`, collect)
+    .option("-e, --environment <name>", ENVIRONMENTS, collect)
     .option("--from-file <file>", "read the value from there")
     .action(action(async () => (await load()).set));
   secret
@@ -43,6 +45,7 @@ function addSecretCommands(secret: Command): void {
     .description("name all the jobs that may use it")
     .argument("<name>")
     .argument("[job...]")
+    .option("-e, --environment <name>", ENVIRONMENTS, collect)
     .action(action(async () => (await load()).grant));
   secret
     .command("list")

@@ -21,6 +21,7 @@ export function addServerCommands(program: Command): void {
   command("restore")
     .description("fill an empty database from a backup")
     .argument("<file>")
+    .option("--paused", "pause all jobs, so that none makes up for the firings since the backup")
     .option("--as-copy", "for use beside the original: pause all jobs, and leave its Pods alone")
     .action(action(() => import("../restore.ts")));
 }

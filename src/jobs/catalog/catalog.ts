@@ -2,6 +2,7 @@ import { setImmediate as nextTurn } from "node:timers/promises";
 import type { Scheduler } from "../../contracts/scheduler.ts";
 import { type Diagnostic, InputError } from "../../formats/input-error.ts";
 import { Refusal } from "../../formats/refusal.ts";
+import { errorText } from "../../formats/thrown.ts";
 import type { Sql, Store } from "../../store/store.ts";
 import type { EnvironmentSet } from "../environment-set.ts";
 import { type Reach, reaches } from "../reach.ts";
@@ -73,7 +74,7 @@ export class Catalog {
         else revisions.push({ draft, before, firstFirings: firstFirings.get(draft) ?? new Map() });
       }
       await deleteJobs(transaction, comparison.pruned, { force: options.force ?? false, actor: author.name });
-      await writeRevisions(transaction, revisions, author.name);
+      await writeRevisions(transaction, revisions, author);
       return comparison;
     });
     for (const { draft, change } of done.pairs)
@@ -127,8 +128,14 @@ export class Catalog {
 
   async #firstFirings({ definition }: Draft): Promise<Revision["firstFirings"]> {
     const firings: Revision["firstFirings"] = new Map();
-    for (const [key, { schedule }] of schedulesOf(definition))
-      firings.set(key, (await this.#scheduler.next(schedule, Date.now(), 1))[0] ?? null);
+    for (const [key, { schedule }] of schedulesOf(definition)) {
+      const [first = null] = await this.#scheduler.next(schedule, Date.now(), 1).catch((error: unknown) => {
+        throw new InputError([
+          { field: "triggers", message: `the scheduler failed for ${definition.name}: ${errorText(error)}` },
+        ]);
+      });
+      firings.set(key, first);
+    }
     return firings;
   }
 
@@ -155,12 +162,13 @@ async function compare(
   const stored = await findJobs(sql, names);
   const pairs = drafts.map((draft): Comparison["pairs"][number] => {
     const before = stored.get(draft.job);
-    if (before?.deleted_at !== null) return { draft, before, change: "created" };
-    if (!reaches(author, before))
+    // Also for a deleted one, since secrets may still be granted to its name.
+    if (before && !reaches(author, before))
       throw new Refusal(
         "forbidden",
-        `${draft.job} exists in an environment that your rights do not extend to`,
+        `the name ${draft.job} belongs to an environment that your rights do not extend to`,
       );
+    if (before?.deleted_at !== null) return { draft, before, change: "created" };
     return { draft, before, change: before.digest === draft.digest ? "unchanged" : "updated" };
   });
   const pruned = prune ? (await listJobNames(sql, author)).filter((name) => !names.has(name)) : [];

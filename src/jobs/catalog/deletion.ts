@@ -32,11 +32,7 @@ export async function deleteJobs(
   );
   await removeTriggers(transaction, jobs);
   const runs = await listUnfinished(transaction, jobs);
-  await cancelRuns(
-    transaction,
-    runs.map(({ id }) => id),
-    `its job was deleted by ${actor}`,
-  );
+  await cancelRuns(transaction, new Map(runs.map(({ id }) => [id, `its job was deleted by ${actor}`])));
   await audit(
     transaction,
     jobs.map((subject) => ({ actor, action: "job.delete", subject, detail: force ? "forced" : "" })),

@@ -8,7 +8,7 @@ import { validate } from "../../formats/validation.ts";
 import { YamlDocument } from "../../formats/yaml-document.ts";
 import type { EnvironmentSet } from "../environment-set.ts";
 import { type Job, readJob } from "../file/job.ts";
-import { storedName } from "../file/names.ts";
+import { storedJobName } from "../file/names.ts";
 import { reviewSchedules } from "../file/trigger-checks.ts";
 import { environmentsOf, reviewTask } from "./review.ts";
 
@@ -40,7 +40,7 @@ export async function draftJob(
   const read = (): YamlDocument => new YamlDocument(content, file);
   const job = await readJob(read(), name);
   const { errors, warnings } = await reviewSchedules(job, scheduler, Date.now());
-  errors.push(...under(["name"], (await validate(storedName, job.name)).problems ?? []));
+  errors.push(...under(["name"], (await validate(storedJobName, job.name)).problems ?? []));
   if (name !== undefined && name !== job.name)
     errors.push({
       path: ["name"],

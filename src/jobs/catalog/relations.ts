@@ -11,7 +11,7 @@ import { findJobs } from "./versions.ts";
 
 /** Adds warnings to the drafts, and throws at the first error. */
 export async function checkRelations(sql: Sql, drafts: Draft[], reach: Reach): Promise<void> {
-  const grants = new Map((await listSecrets(sql)).map(({ name, jobs }) => [name, jobs]));
+  const grants = new Map((await listSecrets(sql)).map((secret) => [secret.name, secret]));
   const upstreams = await findJobs(
     sql,
     drafts.flatMap(({ definition }) => upstreamsOf(definition)),
@@ -19,7 +19,7 @@ export async function checkRelations(sql: Sql, drafts: Draft[], reach: Reach): P
   const drafted = new Set(drafts.map(({ job }) => job));
   for (const draft of drafts) {
     for (const { path, name } of secretsOf(draft.definition)) {
-      if (!matchesJob(grants.get(name) ?? [], draft.job))
+      if (!reaches(grants.get(name) ?? { jobs: [] }, draft))
         draft.warnings.push({ path, message: notGranted(name, draft.job) });
     }
     for (const [index, trigger] of draft.definition.triggers.entries()) {

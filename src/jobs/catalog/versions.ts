@@ -1,6 +1,7 @@
 // Reads jobs as the server stores them.
 import type { Selectable } from "kysely";
 import { Refusal } from "../../formats/refusal.ts";
+import { suggest } from "../../formats/suggestion.ts";
 import { inBatches, pageOf, type Sql } from "../../store/store.ts";
 import type { Tables } from "../../store/tables.ts";
 import type { Job } from "../file/job.ts";
@@ -52,8 +53,9 @@ export async function findJob(sql: Sql, name: string): Promise<StoredJob | undef
 /** One that is out of reach does not exist. */
 export async function jobInReach(sql: Sql, reach: Reach, name: string): Promise<StoredJob> {
   const job = await findJob(sql, name);
-  if (!job || !reaches(reach, job)) throw noSuchJob(name);
-  return job;
+  if (job && reaches(reach, job)) return job;
+  const remedy = suggest(name, await listJobNames(sql, reach));
+  throw new Refusal("notFound", `${noSuchJob(name).message}; ${remedy}`);
 }
 
 export function noSuchJob(name: string): Refusal {

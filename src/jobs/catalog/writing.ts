@@ -3,6 +3,7 @@ import type { Insertable } from "kysely";
 import { audit } from "../../store/audit.ts";
 import { inBatches, type Sql } from "../../store/store.ts";
 import type { Tables } from "../../store/tables.ts";
+import type { Reach } from "../reach.ts";
 import type { Draft } from "./draft.ts";
 import { endOf, removeTriggers } from "./lifecycle.ts";
 import { upstreamsOf } from "./relations.ts";
@@ -16,7 +17,12 @@ export interface Revision {
 }
 
 /** It belongs in a `Store.write`. */
-export async function writeRevisions(transaction: Sql, revisions: Revision[], actor: string): Promise<void> {
+export async function writeRevisions(
+  transaction: Sql,
+  revisions: Revision[],
+  { name: actor, jobs, environments }: Reach & { name: string },
+): Promise<void> {
+  const reach = JSON.stringify({ jobs, environments });
   const now = Date.now();
   const made = revisions.map((revision) => ({ ...revision, row: jobRow(revision, now) }));
   const names = made.map(({ row }) => row.name);
@@ -60,7 +66,7 @@ export async function writeRevisions(transaction: Sql, revisions: Revision[], ac
   await insert(
     "followers",
     live.flatMap(({ draft: { job, definition } }) =>
-      upstreamsOf(definition).map((upstream) => ({ job, upstream })),
+      upstreamsOf(definition).map((upstream) => ({ job, upstream, reach })),
     ),
   );
   await audit(

@@ -10,6 +10,11 @@ export const storedName = label
   .refine((name) => name.length <= 200, "on a server, a name may have up to 200 characters")
   .refine((name) => name !== "." && name !== "..", "a name cannot be . or ..");
 
+export const storedJobName = storedName.refine(
+  (name) => !name.includes("*"),
+  "a job's name cannot hold a *, which stands for any name",
+);
+
 export const keyName = text.pipe(z.string().regex(/^[\w.-]{1,253}$/, "use only letters, digits, _, - and ."));
 
 export const paramName = z

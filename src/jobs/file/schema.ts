@@ -17,7 +17,8 @@ import { paramSchema } from "./params.ts";
 import { triggers } from "./triggers.ts";
 
 const MOST_STEPS = 200;
-const MOST_PARAMS = 100;
+export const MOST_PARAMS = 100;
+const MOST_VARIABLES = 1000;
 const MOST_RETRIES = 100;
 const RESERVED = /^(_ebb_|EBBTIDE_(RUN_ID|ATTEMPT|SCHEDULED_AT|JOB|WORKSPACE)$)/;
 
@@ -41,13 +42,20 @@ const env = section(
       text,
       mapping({ secret: keyName.describe("The name of one of Ebbtide's secrets."), as: delivery }),
       mapping({
-        clusterSecret: keyName.describe("A Secret in the cluster that the environment allows."),
+        clusterSecret: keyName.describe(
+          "A Secret in the cluster that the environment allows. It is not masked.",
+        ),
         key: keyName,
         as: delivery,
       }),
     ]),
   ),
-).describe("Environment variables. Text may hold ${{ expressions }}.");
+)
+  .refine(
+    (variables) => Object.keys(variables).length <= MOST_VARIABLES,
+    `set up to ${MOST_VARIABLES} variables`,
+  )
+  .describe("Environment variables. Text may hold ${{ expressions }}.");
 
 const words = z.array(text).min(1, "name a program");
 const condition = filledText
@@ -106,7 +114,11 @@ const task = {
   env,
   if: condition,
   shell,
-  workingDirectory: filledText.optional().describe("Where steps start. Default: an empty scratch directory."),
+  workingDirectory: filledText
+    .optional()
+    .describe(
+      "Where the work starts. Default: an empty scratch directory; for a Pod's `command`, the image's own.",
+    ),
   timeout: text.optional().describe("For each attempt, from its first step, such as 30m. Default: none."),
   startTimeout: positiveDuration
     .prefault("30m")

@@ -2,6 +2,7 @@
 import type { Scheduler } from "../../contracts/scheduler.ts";
 import { type Problem, under } from "../../formats/input-error.ts";
 import { suggest } from "../../formats/suggestion.ts";
+import { errorText } from "../../formats/thrown.ts";
 import { formatTime } from "../../formats/time.ts";
 import { ExpressionCheck } from "./expression-check.ts";
 import type { Job } from "./job.ts";
@@ -74,7 +75,9 @@ export async function reviewSchedules(
     if (trigger.type !== "schedule") continue;
     const { schedule } = trigger;
     const path = ["triggers", index, schedule.type];
-    const message = await scheduler.check(schedule);
+    const message = await Promise.resolve()
+      .then(() => scheduler.check(schedule))
+      .catch((error: unknown) => `the scheduler could not check this: ${errorText(error)}`);
     if (message !== undefined) errors.push({ path, message });
     if (schedule.type === "at" && schedule.time <= now)
       warnings.push({ path, message: `${formatTime(schedule.time)} has passed` });

@@ -1,10 +1,12 @@
 // How runs enter the database, and what follows when one has ended. All of it belongs in a `Store.write`.
 import type { Insertable } from "kysely";
 import { Refusal } from "../../formats/refusal.ts";
+import { type AuditEntry, audit } from "../../store/audit.ts";
 import { inBatches, type Sql } from "../../store/store.ts";
 import type { Tables } from "../../store/tables.ts";
 import { endJob, endOf } from "../catalog/lifecycle.ts";
 import { findJobs, noSuchJob } from "../catalog/versions.ts";
+import { type Reach, reaches } from "../reach.ts";
 import { advance } from "../run/machine.ts";
 import { columnsOf, findRuns } from "../run/records.ts";
 import type { Run } from "../run/state.ts";
@@ -21,7 +23,7 @@ export async function admit(transaction: Sql, requests: RunRequest[]): Promise<A
   const now = Date.now();
   const ledger = await Ledger.read(transaction, requests);
   const rows: Insertable<Tables["runs"]>[] = [];
-  const replaced: [id: string, by: string][] = [];
+  const replaced = new Map<string, string>();
   const ended: [job: string, reason: string][] = [];
 
   const admitOne = (request: RunRequest): Admission => {
@@ -31,6 +33,13 @@ export async function admit(transaction: Sql, requests: RunRequest[]): Promise<A
     const earlier = firing === null ? undefined : account?.firings.get(firing);
     if (earlier !== undefined) return { id: earlier, isNew: false };
     if (!account) return { refused: noSuchJob(version.job) };
+    if (account.ended !== null && account.added > 0)
+      return {
+        refused: new Refusal(
+          "conflict",
+          `${version.job} ends after ${account.added} more, by its \`end.runs\``,
+        ),
+      };
     if (account.ended !== null)
       return {
         refused: new Refusal(
@@ -38,7 +47,7 @@ export async function admit(transaction: Sql, requests: RunRequest[]): Promise<A
           `${version.job} has ended: ${account.ended}; apply it with another \`end\``,
         ),
       };
-    if (account.unfinished.size >= MOST_UNFINISHED)
+    if (account.unfinished >= MOST_UNFINISHED)
       return {
         refused: new Refusal(
           "tooMany",
@@ -48,17 +57,15 @@ export async function admit(transaction: Sql, requests: RunRequest[]): Promise<A
 
     let run = newRun(request, now, request.skipped);
     const claim = claimOf(definition, run);
-    // A backfill asks for all of its runs, so they wait for each other.
-    const overlap =
-      cause.type === "backfill" || claim.environments.length === 0 ? "queue" : definition.overlap;
+    const overlap = claim.isBackfill || claim.environments.length === 0 ? "queue" : definition.overlap;
     const rivals =
       overlap === "skip" || overlap === "replace"
-        ? [...account.unfinished].filter(([, key]) => key === claim.overlapKey).map(([id]) => id)
+        ? [...account.rivals].filter(([, key]) => key === claim.overlapKey).map(([id]) => id)
         : [];
     if (overlap === "skip" && rivals.length > 0) run = newRun(request, now, `run ${rivals[0]} had not ended`);
     for (const id of overlap === "replace" ? rivals : []) {
-      replaced.push([id, run.id]);
-      account.unfinished.delete(id);
+      replaced.set(id, `replaced by run ${run.id}`);
+      account.rivals.delete(id);
     }
     const columns = columnsOf(run, "queued");
     rows.push({
@@ -77,7 +84,7 @@ export async function admit(transaction: Sql, requests: RunRequest[]): Promise<A
     });
     if (firing !== null) account.firings.set(firing, run.id);
     if (columns.phase === "queued") {
-      account.unfinished.set(run.id, claim.overlapKey);
+      ledger.add(version.job, run.id, claim);
       // The clock ends a job by its date, after the firings that came before that.
       account.ended = endOf(definition, account.runCount + ++account.added, 0);
       if (account.ended !== null) ended.push([version.job, account.ended]);
@@ -86,39 +93,63 @@ export async function admit(transaction: Sql, requests: RunRequest[]): Promise<A
   };
 
   const answers = requests.map(admitOne);
+  await ledger.write(transaction);
   await inBatches(rows, (batch) => transaction.insertInto("runs").values(batch).execute());
-  await ledger.writeCounts(transaction);
   for (const [job, reason] of ended) await endJob(transaction, job, reason);
-  for (const [id, by] of replaced) await cancelRuns(transaction, [id], `replaced by run ${by}`);
+  await cancelRuns(transaction, replaced);
   return answers;
 }
 
-/** A queued run ends at once. Any other is marked, and its owner stops it. */
-export async function cancelRuns(transaction: Sql, ids: string[], reason: string): Promise<void> {
-  for (const { id, phase, run, cancel_reason } of await findRuns(transaction, ids)) {
-    const update = transaction.updateTable("runs").where("id", "=", id);
+/** A queued run ends at once. Any other is marked, and its owner stops it. `reasons` is by run. */
+export async function cancelRuns(transaction: Sql, reasons: ReadonlyMap<string, string>): Promise<void> {
+  const ended: Run[] = [];
+  const records = await findRuns(transaction, reasons.keys());
+  for (const { id, phase, run, cancel_reason } of records.sort((a, b) => a.seq - b.seq)) {
+    const [update, reason = ""] = [transaction.updateTable("runs").where("id", "=", id), reasons.get(id)];
     if (phase === "active" && cancel_reason === null) await update.set({ cancel_reason: reason }).execute();
     if (phase !== "queued") continue;
     const cancelled = advance(run, { type: "cancel", reason }, Date.now());
     await update.set(columnsOf(cancelled, "queued")).execute();
-    await startFollowers(transaction, cancelled);
+    ended.push(cancelled);
   }
+  await startFollowers(transaction, ended);
 }
 
-/** In the transaction that stores the run's result, so that its followers start exactly once. */
-export async function startFollowers(transaction: Sql, ended: Run): Promise<void> {
-  const followers = await transaction
-    .selectFrom("followers")
-    .select("job")
-    .where("upstream", "=", ended.job)
-    .execute();
+/** In the transaction that stores the runs' results, so that their followers start exactly once. */
+export async function startFollowers(transaction: Sql, ended: Run[]): Promise<void> {
+  const followers = await inBatches(new Set(ended.map(({ job }) => job)), (batch) =>
+    transaction.selectFrom("followers").selectAll().where("upstream", "in", batch).execute(),
+  );
   if (followers.length === 0) return;
   const jobs = await findJobs(
     transaction,
     followers.map(({ job }) => job),
   );
-  await admit(
-    transaction,
-    [...jobs.values()].flatMap((job) => (job.paused ? [] : requestsAfter(job, ended))),
-  );
+  const requests: RunRequest[] = [];
+  const misses: AuditEntry[] = [];
+  const miss = ({ version, cause }: RunRequest, why: string): void =>
+    void misses.push({
+      actor: "ebbtide",
+      action: "trigger.miss",
+      subject: version.job,
+      detail: `no run after ${cause.by}: ${why}`,
+    });
+  for (const { upstream, job: name, reach } of followers) {
+    const job = jobs.get(name);
+    for (const run of ended.filter((other) => other.job === upstream)) {
+      const environments = run.tasks.flatMap((task) => task.environments).join(",");
+      for (const request of job ? requestsAfter(job, run) : []) {
+        if (!reaches(JSON.parse(reach) as Reach, { job: upstream, environments }))
+          miss(request, "its author's rights do not extend to that run");
+        else if (job?.paused) miss(request, "the job was paused");
+        else requests.push(request);
+      }
+    }
+  }
+  const answers = await admit(transaction, requests);
+  for (const [index, request] of requests.entries()) {
+    const answer = answers[index];
+    if (answer && "refused" in answer) miss(request, answer.refused.message);
+  }
+  await audit(transaction, misses);
 }

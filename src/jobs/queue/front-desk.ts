@@ -59,7 +59,7 @@ export class FrontDesk {
     const started = await this.submit(request, { actor, action: "run.start" });
     if (started.isNew) return started;
     const first = (await readRun(this.#store.sql, started.id)).run.params;
-    if (digestOf(first) === digestOf(params)) return started;
+    if ([...given.keys()].every((name) => first[name] === params[name])) return started;
     throw new Refusal(
       "conflict",
       `this Idempotency-Key has started run ${started.id}, with other parameters`,
@@ -99,7 +99,7 @@ export class FrontDesk {
     return started;
   }
 
-  /** A time that has a run already gets another only with `again`. */
+  /** A time whose run was neither skipped nor cancelled gets another only with `again`. */
   async backfill(
     version: JobVersion,
     { from, to, again, dryRun }: { from: number; to: number; again: boolean; dryRun: boolean },
@@ -115,6 +115,7 @@ export class FrontDesk {
       (request): RunRequest => ({
         ...request,
         cause: { type: "backfill", by: actor },
+        isBackfill: true,
         firing: again ? undefined : request.firing,
       }),
     );
@@ -132,7 +133,7 @@ export class FrontDesk {
   async cancel({ id, job, ended_at }: RunRecord, actor: string): Promise<void> {
     if (ended_at !== null) return;
     await this.#store.write(async (transaction) => {
-      await cancelRuns(transaction, [id], `cancelled by ${actor}`);
+      await cancelRuns(transaction, new Map([[id, `cancelled by ${actor}`]]));
       await audit(transaction, { actor, action: "run.cancel", subject: job, detail: `run ${id}` });
     });
     this.#onChange();

@@ -11,13 +11,16 @@ export interface Account {
   added: number;
   /** The runs of the firings that were asked about. */
   firings: Map<string, string>;
-  /** The overlap key of each run that has not ended. */
-  unfinished: Map<string, string | undefined>;
+  unfinished: number;
+  /** The overlap key of each of those that a new run may yield to, or replace. */
+  rivals: Map<string, string | undefined>;
 }
 
 /** Reads and writes the accounts of many jobs in a few statements, since thousands can be due at once. */
 export class Ledger {
   readonly #accounts = new Map<string, Account>();
+  /** Runs that did not do their work, and so give their time up to a backfill. */
+  readonly #holes: string[] = [];
 
   static async read(transaction: Sql, requests: RunRequest[]): Promise<Ledger> {
     const ledger = new Ledger();
@@ -36,7 +39,8 @@ export class Ledger {
         runCount: run_count,
         added: 0,
         firings: new Map(),
-        unfinished: new Map(),
+        unfinished: 0,
+        rivals: new Map(),
       });
 
     const fired = await inBatches(
@@ -44,14 +48,18 @@ export class Ledger {
       (batch) =>
         transaction
           .selectFrom("runs")
-          .select(["job", "firing", "id"])
+          .select(["job", "firing", "id", "status"])
           .where("job", "in", [...new Set(batch.map(({ version }) => version.job))])
           .where("firing", "in", [...new Set(batch.map(({ firing }) => firing ?? ""))])
           .execute(),
     );
-    for (const { job, firing, id } of fired) ledger.accountOf(job)?.firings.set(firing ?? "", id);
+    const isBackfill = requests.every(({ cause }) => cause.type === "backfill");
+    for (const { job, firing, id, status } of fired) {
+      if (isBackfill && (status === "skipped" || status === "cancelled")) ledger.#holes.push(id);
+      else ledger.accountOf(job)?.firings.set(firing ?? "", id);
+    }
     for (const { job, id, claim } of await listUnfinished(transaction, names))
-      ledger.accountOf(job)?.unfinished.set(id, (JSON.parse(claim) as Claim).overlapKey);
+      ledger.add(job, id, JSON.parse(claim) as Claim);
     return ledger;
   }
 
@@ -60,7 +68,17 @@ export class Ledger {
     return this.#accounts.get(job);
   }
 
-  async writeCounts(transaction: Sql): Promise<void> {
+  add(job: string, id: string, { overlapKey, isBackfill }: Claim): void {
+    const account = this.accountOf(job);
+    if (account) account.unfinished++;
+    if (!isBackfill) account?.rivals.set(id, overlapKey);
+  }
+
+  /** Before the new runs are inserted. */
+  async write(transaction: Sql): Promise<void> {
+    await inBatches(this.#holes, (batch) =>
+      transaction.updateTable("runs").set({ firing: null }).where("id", "in", batch).execute(),
+    );
     const accounts = [...this.#accounts].filter(([, { added }]) => added > 0);
     for (const count of new Set(accounts.map(([, { added }]) => added))) {
       const names = accounts.filter(([, { added }]) => added === count).map(([name]) => name);

@@ -18,12 +18,13 @@ export interface RunRequest {
   /** A second request of the job with the same one gives the first one's run. */
   firing?: string;
   priority?: number;
+  isBackfill?: boolean;
   /** It is recorded as skipped for this reason. */
   skipped?: string;
 }
 
 export function newRun(
-  { version: { definition: job }, params, scheduledAt }: RunRequest,
+  { version: { definition: job }, params, scheduledAt, isBackfill }: RunRequest,
   now: number,
   skipped?: string,
 ): Run {
@@ -36,13 +37,14 @@ export function newRun(
       reason === undefined ? { dueAt: now } : { skipped: reason },
     );
   });
-  return { ...facts, createdAt: now, tasks };
+  return { ...facts, createdAt: now, isBackfill, tasks };
 }
 
 export function claimOf(job: Job, run: Run): Claim {
   const task = run.tasks.find(({ dueAt }) => dueAt !== undefined);
   return {
     overlapKey: job.overlap === "allow" ? undefined : render(job.overlapKey ?? "", scopeOf(run, job.params)),
+    isBackfill: run.isBackfill,
     ...job.concurrency,
     task: task?.name ?? "",
     environments: task?.environments ?? [],

@@ -4,6 +4,7 @@ import type { Sql } from "../../store/store.ts";
 export interface Claim {
   /** No two runs of the job with this key go at once. Absent where they may. */
   overlapKey?: string;
+  isBackfill?: boolean;
   limit?: number;
   group?: string;
   /** The first task, which takes a slot in one of its environments. */

@@ -5,10 +5,12 @@ import type { Usage } from "../../contracts/usage.ts";
 import { errorText } from "../../formats/thrown.ts";
 import { keepLog } from "./log-copy.ts";
 import type { AttemptEvent } from "./machine.ts";
+import { maskText } from "./masker.ts";
 import { persist } from "./persist.ts";
 import { place } from "./placement.ts";
 import type { RunPorts } from "./ports.ts";
 import type { Attempt, TaskRun } from "./state.ts";
+import { secretValuesOf } from "./task-plan.ts";
 
 interface Surroundings {
   ports: RunPorts;
@@ -25,6 +27,8 @@ interface Surroundings {
 export class AttemptWorker {
   readonly #in: Surroundings;
   #handle: AttemptHandle | undefined;
+  /** An environment's messages may quote them. */
+  #secrets: string[] = [];
 
   constructor(surroundings: Surroundings) {
     this.#in = surroundings;
@@ -38,12 +42,13 @@ export class AttemptWorker {
         ports.plan(task.name),
         ports.template(task.name, environment),
       ]);
+      this.#secrets = secretValuesOf(plan);
       const env = { ...plan.env, EBBTIDE_ATTEMPT: { type: "text", value: String(number) } as const };
       const runner = await ports.runner(environment);
       const make = (): Promise<AttemptHandle> => runner.create({ ...plan, id, template, env });
       return await (ports.server?.enter(task.name, environment, make) ?? make());
     };
-    const onWaiting = (reason: string): void => emit({ type: "waiting", reason });
+    const onWaiting = (reason: string): void => emit({ type: "waiting", reason: this.#mask(reason) });
     const placed = await place(
       { environments: task.environments, create, patienceMs: ports.patienceMs, onWaiting },
       signal,
@@ -63,6 +68,7 @@ export class AttemptWorker {
   }
 
   async follow(signal: AbortSignal): Promise<void> {
+    this.#secrets = await this.#in.ports.plan(this.#in.task.name).then(secretValuesOf, () => []);
     try {
       await this.#call(
         async (handle) => (this.#in.current().stopping ? undefined : await handle.start()),
@@ -127,12 +133,22 @@ export class AttemptWorker {
   }
 
   #observe(state: AttemptState): void {
-    if (state.phase === "waiting") this.#in.emit({ type: "waiting", reason: state.reason });
-    if (state.phase === "running") this.#in.emit({ type: "running", reason: state.reason });
+    if (state.phase === "waiting") this.#in.emit({ type: "waiting", reason: this.#mask(state.reason) });
+    if (state.phase === "running")
+      this.#in.emit({ type: "running", reason: state.reason && this.#mask(state.reason) });
   }
 
   #end(result: AttemptResult, usage: Usage = {}, logProblem?: string): void {
-    this.#in.emit({ type: "ended", result, usage, logProblem });
+    const masked = {
+      ...result,
+      message: result.message && this.#mask(result.message),
+      warnings: result.warnings?.map((text) => this.#mask(text)),
+    };
+    this.#in.emit({ type: "ended", result: masked, usage, logProblem });
+  }
+
+  #mask(text: string): string {
+    return this.#secrets.length === 0 ? text : maskText(this.#secrets, text);
   }
 
   #call<T>(use: (handle: AttemptHandle) => Promise<T>, signal: AbortSignal): Promise<T> {
@@ -144,6 +160,7 @@ export class AttemptWorker {
       ports.server?.checkLease();
       return await use(this.#handle);
     };
-    return persist(call, signal, (text) => ports.notify(`${text}; trying again`));
+    const onTrouble = (text: string): void => ports.notify(this.#mask(`${text}; trying again`));
+    return persist(call, signal, { onTrouble, giveUpAt: Date.now() + ports.persistenceMs });
   }
 }

@@ -6,10 +6,12 @@ import { formatBytes } from "../../formats/quantity.ts";
 export class CappedLog {
   readonly #log: Log;
   readonly #capBytes: number;
+  readonly #trouble: () => string | undefined;
   readonly #marked = new Set<string>();
   #bytes = 0;
 
-  constructor(log: Log, capBytes: number) {
+  constructor(log: Log, capBytes: number, trouble: () => string | undefined) {
+    this.#trouble = trouble;
     this.#log = log;
     this.#capBytes = capBytes;
   }
@@ -24,6 +26,9 @@ export class CappedLog {
 
   async append(key: LogKey, { entries, cursor }: LogBatch): Promise<void> {
     const kept = entries.flatMap((entry) => this.#admit(key, entry));
+    // The last of the disk is kept for the runs' states.
+    const trouble = kept.some(({ type }) => type === "output") ? this.#trouble() : undefined;
+    if (trouble !== undefined) throw new Error(trouble);
     // With nothing to store, the cursor can stay behind: what is read again is only dropped again.
     if (kept.length > 0 || entries.length === 0) await this.#log.append(key, { entries: kept, cursor });
   }

@@ -34,6 +34,7 @@ async function setUp() {
     plan: async () => plan,
     template: async () => null,
     notify: () => {},
+    persistenceMs: Infinity,
     patienceMs: 0,
     log: {
       append: async ({ attempt }, { entries, cursor }) => {

@@ -36,7 +36,7 @@ export class HeldRun {
       await this.#store.write(async (transaction) => {
         await this.#update(transaction, changes, revision);
         await transaction.deleteFrom("slots").where("run", "=", id).execute();
-        await startFollowers(transaction, run);
+        await startFollowers(transaction, [run]);
       });
     } else await this.#update(this.#store.sql, changes, revision);
     this.#row = { id, ...changes };

@@ -18,6 +18,7 @@ interface Copy {
   key: LogKey;
   emit: (event: AttemptEvent) => void;
   saved: (signal: AbortSignal) => Promise<void>;
+  current: () => { stopping: boolean };
 }
 
 type Source = (cursor: string | undefined) => AsyncIterable<LogBatch> | Iterable<LogBatch>;
@@ -40,6 +41,8 @@ export async function keepLog(copy: Copy, source: Source, signal: AbortSignal): 
     } catch (error) {
       signal.throwIfAborted();
       const problem = `the log could not be stored: ${errorText(error)}`;
+      // A cancel must get through, since it may be this attempt's own files that fill the disk.
+      if (ports.server?.isInTrouble() && copy.current().stopping) return problem;
       if (ports.server?.isInTrouble()) failures = 0;
       else if (++failures >= MOST_FAILURES) return problem;
       if (failures === 1) ports.notify(`${problem}; trying again`);

@@ -8,6 +8,8 @@ import type { Attempt, Run, TaskRun } from "./state.ts";
 
 // Such attempts did no harm, so they use up no retry. Only a node that turns away every Pod gets this far.
 const MOST_NEVER_STARTED = 5;
+// Less than this is the usual delay of news, and the rounding of a cluster's times.
+const UNSEEN_MS = 2500;
 
 export type AttemptEvent =
   | { type: "placed"; environment: string; ref: Json }
@@ -131,9 +133,22 @@ function end(
 ): void {
   attempt.end = { at: now, result: attribute(run, task, attempt, result), usage, logProblem };
   delete attempt.reason;
+  if (result.ranMs !== undefined) correctTimes(attempt, attempt.end, result.ranMs);
   if (run.cancelled || !mayRetry(task, attempt.end.result.outcome)) return;
   const { delayMs, factor, maxMs } = task.backoff;
   task.dueAt = now + Math.round(Math.min(delayMs * factor ** (attempt.number - 1), maxMs));
+}
+
+/** The time for which nobody was watching, as while the server was down, is not the attempt's. */
+function correctTimes(attempt: Attempt, ending: { at: number }, ranMs: number): void {
+  if (attempt.startedAt !== undefined && Math.abs(ending.at - attempt.startedAt - ranMs) <= UNSEEN_MS) return;
+  const startedAt = Math.max(attempt.createdAt, Math.min(attempt.startedAt ?? Infinity, ending.at - ranMs));
+  attempt.startedAt = startedAt;
+  ending.at = Math.min(ending.at, startedAt + ranMs);
+  for (const step of attempt.steps) {
+    step.startedAt = Math.min(step.startedAt, ending.at);
+    step.endedAt &&= Math.min(step.endedAt, ending.at);
+  }
 }
 
 /** A runner knows that an attempt was stopped, but not why. */

@@ -3,8 +3,18 @@ import { secretForms } from "./secret-forms.ts";
 
 const STARS = Buffer.from("***");
 
+export function maskText(secrets: readonly string[], text: string): string {
+  const masker = new Masker(secrets);
+  const entries = [
+    ...masker.mask({ entries: [{ type: "output", data: Buffer.from(text) }] }).entries,
+    ...masker.flush(),
+  ];
+  return Buffer.concat(entries.flatMap((entry) => (entry.type === "output" ? [entry.data] : []))).toString();
+}
+
 /** Replaces secrets in a log. The result is the same wherever the log was cut into chunks. */
 export class Masker {
+  readonly #secrets: readonly string[];
   readonly #patterns: Buffer[];
   /** The end of the output so far, where it may be the start of a secret. */
   #held = Buffer.alloc(0);
@@ -13,6 +23,7 @@ export class Masker {
   #afterStars = false;
 
   constructor(secrets: readonly string[]) {
+    this.#secrets = secrets;
     this.#patterns = [...new Set(secrets.flatMap(secretForms))].map((form) => Buffer.from(form));
   }
 
@@ -20,7 +31,7 @@ export class Masker {
   mask(batch: LogBatch): LogBatch {
     if (this.#patterns.length === 0) return batch;
     const entries = batch.entries.flatMap((entry) =>
-      entry.type === "output" ? this.#scan(entry.data, false) : [...this.flush(), entry],
+      entry.type === "output" ? this.#scan(entry.data, false) : [...this.flush(), this.#maskWords(entry)],
     );
     return { entries, cursor: this.#held.length === 0 ? batch.cursor : undefined };
   }
@@ -29,6 +40,11 @@ export class Masker {
     const entries = this.#scan(new Uint8Array(), true);
     this.#afterStars = false;
     return entries;
+  }
+
+  #maskWords(entry: LogEntry): LogEntry {
+    if (entry.type === "gap") return { ...entry, reason: maskText(this.#secrets, entry.reason) };
+    return entry.type === "warning" ? { ...entry, message: maskText(this.#secrets, entry.message) } : entry;
   }
 
   #scan(chunk: Uint8Array, isLast: boolean): LogEntry[] {

@@ -10,7 +10,7 @@ export function retryPauses(): Backoff {
 export async function persist<T>(
   call: () => Promise<T>,
   signal: AbortSignal,
-  onTrouble: (text: string) => void,
+  { onTrouble, giveUpAt }: { onTrouble: (text: string) => void; giveUpAt: number },
 ): Promise<T> {
   const pauses = retryPauses();
   for (let told = ""; ; ) {
@@ -19,7 +19,7 @@ export async function persist<T>(
       return await call();
     } catch (error) {
       const { kind, retryAfterMs } = failureOf(error);
-      if (kind === "rejected") throw error;
+      if (kind === "rejected" || Date.now() >= giveUpAt) throw error;
       if (told !== errorText(error)) onTrouble((told = errorText(error)));
       await sleep(Math.max(retryAfterMs, pauses.next()), signal);
     }

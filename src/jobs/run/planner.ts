@@ -30,7 +30,7 @@ export class Planner {
   async plan(name: string): Promise<TaskPlan> {
     const known = this.#plans.get(name);
     if (known) return known;
-    const { id, job, secrets, run } = this.#record;
+    const { id, secrets, run } = this.#record;
     const { keyring } = this.#vault;
     const place = `secrets of run ${id}`;
     const values = (this.#values ??= new Map(
@@ -39,7 +39,7 @@ export class Planner {
     const fresh = new Map<string, string>();
     const secretOf: SecretSource = async (secret) => {
       const value = values.get(secret);
-      const found = value === undefined ? await this.#vault.sourceFor(job)(secret) : { value };
+      const found = value === undefined ? await this.#vault.sourceFor(this.#record)(secret) : { value };
       if (value === undefined && "value" in found) fresh.set(secret, found.value);
       return found;
     };

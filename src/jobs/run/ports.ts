@@ -17,6 +17,8 @@ export interface RunPorts {
   notify(message: string): void;
   /** How long none of a task's environments may answer before its attempt fails. Its `startTimeout` holds too. */
   patienceMs: number;
+  /** How long a call about an attempt that exists is repeated. */
+  persistenceMs: number;
   /** Absent where the run has its process to itself. */
   server?: ServerPorts;
 }

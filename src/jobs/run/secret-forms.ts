@@ -10,6 +10,9 @@ export function secretForms(secret: string): string[] {
   const encoded = [whole, ...fields].flatMap((text) => [
     JSON.stringify(text).slice(1, -1),
     encodeURIComponent(text.toWellFormed()),
+    // As `set -x` and `export -p` quote it.
+    text.replaceAll("'", String.raw`'\''`),
+    text.replaceAll(/[$"`\\]/g, String.raw`\$&`),
   ]);
   const parts = [...fields, ...lines, ...encoded, ...base64Forms(whole)];
   return [
@@ -40,5 +43,8 @@ function base64Forms(text: string): string[] {
     const rest = bytes.subarray(skip);
     return rest.toString("base64", 0, rest.length - (rest.length % 3));
   });
-  return [bytes.toString("base64"), Buffer.from(`${text}\n`).toString("base64"), ...inner];
+  const alone = [text, `${text}\n`].map((printed) => Buffer.from(printed).toString("base64"));
+  // `base64` and `openssl` break their lines.
+  const lines = alone.flatMap((form) => [/.{1,76}/g, /.{1,64}/g].flatMap((line) => form.match(line) ?? []));
+  return [...alone, ...lines, ...inner];
 }

@@ -10,6 +10,8 @@ const LONGEST_DEFAULT_PAUSE_MS = 5 * 60_000;
 /** Times are epoch milliseconds. */
 export interface Run extends RunFacts {
   createdAt: number;
+  /** It was backfilled, or came after a run that was. `overlap` never skips or replaces it. */
+  isBackfill?: boolean;
   cancelled?: { at: number; reason: string };
   tasks: TaskRun[];
 }

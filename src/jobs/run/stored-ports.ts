@@ -6,6 +6,7 @@ import { InputError } from "../../formats/input-error.ts";
 import { errorText } from "../../formats/thrown.ts";
 import type { Term } from "../../store/lease.ts";
 import type { Store } from "../../store/store.ts";
+import { NoAnswer } from "../../time/waiting.ts";
 import type { Templates } from "../catalog/templates.ts";
 import { readVersion } from "../catalog/versions.ts";
 import type { EnvironmentSet } from "../environment-set.ts";
@@ -50,7 +51,7 @@ export async function storedPorts(
   const planner = new Planner(record, version.definition, services.vault, (sealed) =>
     held.keepSecrets(sealed),
   );
-  const log = new CappedLog(services.log, services.logCapBytes);
+  const log = new CappedLog(services.log, services.logCapBytes, () => services.trouble());
   const notify = (message: string): void => journal.warn({ job: record.job, run: record.id }, message);
   // A failure of the database is no verdict on the run.
   const fromStore = <T>(work: Promise<T>): Promise<T> =>
@@ -85,17 +86,10 @@ export async function storedPorts(
       }),
     plan: (task) => fromStore(planner.plan(task)),
     template: (task, environment) => fromStore(templates.get(version, planner.task(task), environment)),
-    log: {
-      resume: (key) => log.resume(key),
-      finish: (key) => log.finish(key),
-      append: async (key, batch) => {
-        // The last of the disk is kept for the runs' states.
-        if (services.trouble()) throw new Error(services.trouble());
-        await log.append(key, batch);
-      },
-    },
+    log,
     notify,
     patienceMs: Infinity,
+    persistenceMs: Infinity,
     server: {
       checkLease: () => term.check(),
       isInTrouble: () => services.trouble() !== undefined,
@@ -106,7 +100,8 @@ export async function storedPorts(
         if (full) throw full;
         term.check();
         return await create().catch((error: unknown) => {
-          if (failureOf(error).kind === "unreachable") room.reportOutage(environment, error);
+          if (failureOf(error).kind === "unreachable" || error instanceof NoAnswer)
+            room.reportOutage(environment, error);
           throw error;
         });
       },

@@ -3,16 +3,19 @@ import { Refusal } from "../../formats/refusal.ts";
 import { audit } from "../../store/audit.ts";
 import { readSetting, writeSetting } from "../../store/settings.ts";
 import type { Sql, Store } from "../../store/store.ts";
-import { matchesJob } from "../reach.ts";
+import { type Reach, reaches } from "../reach.ts";
 import type { SecretSource } from "../run/task-plan.ts";
 import type { Keyring } from "./keyring.ts";
 
 const KEY_SETTING = "secretKeyId";
 
-export interface SecretFacts {
-  name: string;
-  /** Names or patterns. */
+/** With no `environments`, its jobs may be in any. */
+interface Grant extends Reach {
   jobs: string[];
+}
+
+export interface SecretFacts extends Grant {
+  name: string;
   updatedAt: number;
   updatedBy: string;
 }
@@ -20,10 +23,10 @@ export interface SecretFacts {
 export async function listSecrets(sql: Sql): Promise<SecretFacts[]> {
   const rows = await sql
     .selectFrom("secrets")
-    .select(["name", "jobs", "updated_at as updatedAt", "updated_by as updatedBy"])
+    .select(["name", "reach", "updated_at as updatedAt", "updated_by as updatedBy"])
     .orderBy("name")
     .execute();
-  return rows.map((row) => ({ ...row, jobs: JSON.parse(row.jobs) as string[] }));
+  return rows.map(({ reach, ...row }) => ({ ...row, ...(JSON.parse(reach) as Grant) }));
 }
 
 /** The same words whether it is missing or someone else's, which a job's author has no right to know. */
@@ -44,7 +47,7 @@ export class Vault {
   /** What is left out stays as it is. */
   async set(
     name: string,
-    { value, jobs }: { value?: string; jobs?: string[] },
+    { value, ...change }: { value?: string; jobs?: string[]; environments?: string[] | null },
     actor: string,
   ): Promise<{ isNew: boolean; facts: SecretFacts }> {
     return await this.#store.write(async (transaction) => {
@@ -56,12 +59,10 @@ export class Vault {
       const sealed = value === undefined ? before?.sealed : this.keyring.seal(value, placeOf(name));
       if (sealed === undefined)
         throw new InputError([{ field: "value", message: "a new secret needs a value" }]);
-      const row = {
-        sealed,
-        jobs: jobs ? JSON.stringify(jobs) : (before?.jobs ?? "[]"),
-        updated_at: Date.now(),
-        updated_by: actor,
-      };
+      const had = before ? (JSON.parse(before.reach) as Grant) : { jobs: [] };
+      const { jobs = had.jobs, environments = had.environments } = change;
+      const grant = { jobs, environments: environments ?? undefined };
+      const row = { sealed, reach: JSON.stringify(grant), updated_at: Date.now(), updated_by: actor };
       await transaction
         .insertInto("secrets")
         .values({ name, ...row })
@@ -71,11 +72,11 @@ export class Vault {
         actor,
         action: "secret.set",
         subject: name,
-        detail: `${value === undefined ? "" : "new value; "}granted to ${row.jobs}`,
+        detail: `${value === undefined ? "" : "new value; "}granted to ${row.reach}`,
       });
       return {
         isNew: !before,
-        facts: { name, jobs: JSON.parse(row.jobs) as string[], updatedAt: row.updated_at, updatedBy: actor },
+        facts: { name, ...grant, updatedAt: row.updated_at, updatedBy: actor },
       };
     });
   }
@@ -92,15 +93,15 @@ export class Vault {
     });
   }
 
-  sourceFor(job: string): SecretSource {
+  sourceFor(user: { job: string; environments: string }): SecretSource {
     return async (name) => {
       const row = await this.#store.sql
         .selectFrom("secrets")
         .selectAll()
         .where("name", "=", name)
         .executeTakeFirst();
-      if (!row || !matchesJob(JSON.parse(row.jobs) as string[], job))
-        return { missing: notGranted(name, job) };
+      if (!row || !reaches(JSON.parse(row.reach) as Grant, user))
+        return { missing: notGranted(name, user.job) };
       return { value: this.keyring.open(row.sealed, placeOf(name)) };
     };
   }

@@ -25,6 +25,7 @@ export function requestsAfter(version: JobVersion, upstream: Run): RunRequest[] 
   const request = {
     version,
     scheduledAt: upstream.scheduledAt,
+    isBackfill: upstream.isBackfill,
     cause: { type: "after", by: upstream.id },
     firing: `after ${upstream.id}`,
   } as const;

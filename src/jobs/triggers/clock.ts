@@ -160,7 +160,7 @@ async function commit(transaction: Sql, planned: Firing[]): Promise<void> {
   const answers = await admit(transaction, requests);
   const note = (subject: string, detail: string): AuditEntry => ({
     actor: "ebbtide",
-    action: "schedule.miss",
+    action: "trigger.miss",
     subject,
     detail,
   });

@@ -54,8 +54,8 @@ export async function readDelivery(
         version,
         params: paramsOf(version.definition, trigger, scope),
         scheduledAt: Date.now(),
-        cause: { type: "webhook", by: id.slice(0, 80) },
-        firing: `webhook ${digestOf(id)}`,
+        cause: { type: "webhook", by: id?.slice(0, 80) },
+        firing: id && `webhook ${digestOf(id)}`,
       };
     }
   }
@@ -72,11 +72,10 @@ function isAuthentic(delivery: Delivery, secret: string): boolean {
 }
 
 /** What a redelivery shares with the first. GitLab's event id alone is shared by hooks that cause each other. */
-function idOf(delivery: Delivery): string {
+function idOf(delivery: Delivery): string | undefined {
   const own = delivery.header("x-github-delivery") ?? delivery.header("idempotency-key");
-  return (
-    own || `${delivery.header("x-gitlab-event-uuid") ?? ""} ${sha256(delivery.body).toString("hex")}`.trim()
-  );
+  const loose = delivery.header("x-gitlab-event-uuid") ?? delivery.header("x-gitlab-webhook-uuid");
+  return own || (loose && `${loose} ${sha256(delivery.body).toString("hex")}`) || undefined;
 }
 
 function parsePayload(delivery: Delivery): unknown {

@@ -6,7 +6,7 @@ import { podResources } from "./pod-resources.ts";
 import { jobSettings } from "./settings.ts";
 
 async function refusals(settings, environment = {}) {
-  const task = { image: "i", clusterSecrets: [], settings: jobSettings.parse(settings) };
+  const task = { image: "i", resources: [], clusterSecrets: [], settings: jobSettings.parse(settings) };
   return (await createBuilder(options.parse(environment)).check(task)).map(({ path }) => path[2]);
 }
 const volume = (source) => ({ volumes: [{ mountPath: "/v", ...source }] });
@@ -37,6 +37,13 @@ test("what is on by default can be turned off", async () => {
   expect(
     await refusals(settings, { allow: { nodeSelector: false, tolerations: false, volumes: false } }),
   ).toEqual(Object.keys(settings));
+});
+
+test("an environment that chooses a user keeps it, unless it says otherwise", async () => {
+  const defaults = { runAsUser: 1000 };
+  expect(await refusals({ runAsUser: 0 }, { defaults })).toEqual(["runAsUser"]);
+  expect(await refusals({ runAsUser: 0 }, { defaults, allow: { runAs: true } })).toEqual([]);
+  expect(await refusals({ runAsUser: 0 }, { podSecurity: "restricted" })).toEqual(["runAsUser"]);
 });
 
 test("a host path cannot leave the folder that is allowed", async () => {

@@ -12,13 +12,14 @@ export type PodTemplate = {
   resources: { [Name in keyof Resources]: Resources[Name] };
 };
 
-type Allow = Options["allow"];
+type Allow = Required<Options["allow"]>;
 
 /** One thing that a task asks for, and the entry of `allow` that decides on it. */
 type Wish = [path: Path, rule: keyof Allow, name?: string];
 
 /** Holds a task to the environment's policy. It builds no image and calls no cluster. */
-export function createBuilder({ allow, defaults, podSecurity }: Options): EnvBuilder {
+export function createBuilder({ allow: written, defaults, podSecurity }: Options): EnvBuilder {
+  const allow = { ...written, runAs: written.runAs ?? defaults.runAsUser === undefined };
   const { image, resources, ...defaultSettings } = defaults;
   return {
     check: async (task) => {
@@ -28,6 +29,7 @@ export function createBuilder({ allow, defaults, podSecurity }: Options): EnvBui
           ([path, ...rest]): Wish => [["platform", "kubernetes", ...path], ...rest],
         ),
         ...task.clusterSecrets.map(({ name, path }): Wish => [path, "secrets", name]),
+        ...(task.resources.includes("gpu") ? [[["resources", "gpu"], "gpu"] satisfies Wish] : []),
       ];
       const remarks = wishes.filter(([, rule, name]) => !permits(allow, rule, name)).map(refusal);
       if ((task.image ?? image) === undefined) {
@@ -37,10 +39,10 @@ export function createBuilder({ allow, defaults, podSecurity }: Options): EnvBui
           message: "a Pod needs an image; set one here, or as the environment's defaults.image",
         });
       }
-      if (podSecurity && own.privileged) {
+      if (podSecurity && (own.privileged || own.runAsUser === 0)) {
         remarks.push({
           severity: "error",
-          path: ["platform", "kubernetes", "privileged"],
+          path: ["platform", "kubernetes", own.privileged ? "privileged" : "runAsUser"],
           message: "the environment is restricted",
         });
       }

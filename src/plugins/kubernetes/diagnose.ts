@@ -1,4 +1,4 @@
-import type { VersionInfo } from "@kubernetes/client-node";
+import type { V1PodList, VersionInfo } from "@kubernetes/client-node";
 import { corePath } from "../../clients/kubernetes/client.ts";
 import { statusOf } from "../../clients/kubernetes/errors.ts";
 import type { AttemptSpec } from "../../contracts/attempt.ts";
@@ -7,6 +7,7 @@ import { failureOf } from "../../contracts/environment-error.ts";
 import { errorText } from "../../formats/thrown.ts";
 import { createBuilder } from "./builder.ts";
 import type { Cluster } from "./cluster.ts";
+import { KEYS } from "./names.ts";
 import type { Options } from "./options.ts";
 import { buildPod } from "./pod-spec.ts";
 import { remedyFor } from "./refusals.ts";
@@ -36,8 +37,25 @@ export async function diagnoseCluster(
   }
   findings.push(...(await checkRights(client, namespace)));
   if (findings.every(({ level }) => level !== "error"))
-    findings.push(await tryPod(cluster, options, installation));
+    findings.push(await tryPod(cluster, options, installation), ...(await findLeftovers(cluster)));
   return usage ? [...findings, await usage.diagnose(namespace)] : findings;
+}
+
+/** A `run` that was killed cannot remove its Pod, and no later command owns it. */
+async function findLeftovers({ client, namespace }: Cluster): Promise<Finding[]> {
+  const query = {
+    labelSelector: KEYS.installation,
+    fieldSelector: "status.phase!=Running,status.phase!=Pending",
+    limit: 100,
+  };
+  const { items } = await client.request<V1PodList>("GET", corePath(namespace, "pods"), { query });
+  const names = items
+    .filter(({ metadata }) => metadata?.labels?.[KEYS.installation]?.startsWith("cli-"))
+    .map(({ metadata }) => metadata?.name);
+  const remedy = `kubectl delete pod -n ${namespace} ${names.join(" ")}`;
+  return names.length === 0
+    ? []
+    : [{ level: "warning", message: "`ebbtide run` has left Pods that have ended", remedy }];
 }
 
 /** A dry run meets what rights alone do not show: a missing namespace, quotas and admission policies. */

@@ -22,8 +22,10 @@ const allow = mapping({
   tolerations: flag.default(true),
   affinity: flag.default(true),
   volumes: flag.default(true),
-  runAs: flag.default(true),
+  /** Default: true, unless `defaults` sets a user. */
+  runAs: flag.optional(),
   imagePullPolicy: flag.default(true),
+  gpu: flag.default(true),
   claims: names.default(true),
   configMaps: names.default(true),
   // Each of the rest reaches past the job: to the node, to others' data, or to others' traffic and room.

@@ -1,6 +1,7 @@
 import type { CoreV1Event, V1Pod } from "@kubernetes/client-node";
 import { corePath, type KubernetesClient } from "../../clients/kubernetes/client.ts";
 import type { AttemptState } from "../../contracts/attempt.ts";
+import { formatDuration } from "../../formats/duration.ts";
 import { errorText } from "../../formats/thrown.ts";
 import { Backoff, Bell } from "../../time/waiting.ts";
 import type { Options } from "./options.ts";
@@ -17,6 +18,8 @@ export interface PodSurroundings {
   client: KubernetesClient;
   watch: PodWatch;
   options: Pick<Options, "pullTimeout" | "lostAfter" | "logMonitorInterval">;
+  /** A server waits for a cluster however long it is away. A command has to end. */
+  waitsForCluster: boolean;
 }
 
 /** Knows how one attempt's Pod is doing: from the shared watch, and by asking when that has no answer. */
@@ -31,6 +34,7 @@ export class PodObserver {
   #since = new Map<string, number>();
   #event: { dueAt?: number; latest?: Circumstances["event"] } = {};
   #deleted: PodView | undefined;
+  #failingSince: number | undefined;
 
   constructor(ref: PodRef, surroundings: PodSurroundings) {
     this.#ref = ref;
@@ -53,6 +57,7 @@ export class PodObserver {
     if (this.ended) return this.#state;
     const present = this.#in.watch.get(this.#ref.uid) ?? (await this.fetch(signal));
     if (this.ended) return this.#state;
+    this.#failingSince = undefined;
     this.pod = present ?? this.#deleted ?? this.pod;
     const [now, since] = [Date.now(), new Map<string, number>()];
     this.#state = judgePod(this.pod, {
@@ -89,6 +94,7 @@ export class PodObserver {
         const state = await this.look(signal).catch((error: unknown): AttemptState => {
           signal?.throwIfAborted();
           pauseMs = pauses.next();
+          this.#giveUpIfDue(error);
           return this.#state.phase === "ended"
             ? this.#state
             : { phase: this.#state.phase, reason: errorText(error) };
@@ -100,6 +106,15 @@ export class PodObserver {
     } finally {
       unlisten();
     }
+  }
+
+  #giveUpIfDue(error: unknown): void {
+    const { waitsForCluster, options } = this.#in;
+    this.#failingSince ??= Date.now();
+    if (waitsForCluster || this.ended || Date.now() - this.#failingSince < options.lostAfter) return;
+    const message = `${errorText(error)}, for ${formatDuration(options.lostAfter)}; the Pod ${this.#ref.namespace}/${this.#ref.name} may still be running`;
+    this.#state = { phase: "ended", result: { outcome: { type: "lost", neverStarted: false }, message } };
+    this.#changed.ring();
   }
 
   /** Only events tell of a slow pull or a volume that does not mount. The right to read them is optional. */

@@ -3,7 +3,7 @@ import type { V1ContainerStateTerminated } from "@kubernetes/client-node";
 import type { AttemptResult, AttemptState } from "../../contracts/attempt.ts";
 import { formatDuration } from "../../formats/duration.ts";
 import { parseReport, type Report, resultOfReport } from "../script/report.ts";
-import { epochMs, nodeIsSilent, type PodView } from "./pod-view.ts";
+import { epochMs, hasRun, nodeIsSilent, type PodView } from "./pod-view.ts";
 
 export const STARTING = "starting its Pod";
 // How late a kubelet may be with news that is due.
@@ -26,7 +26,7 @@ export interface Circumstances {
 
 export function judgePod(pod: PodView | undefined, facts: Circumstances): AttemptState {
   const result = pod ? endOf(pod, facts) : takenAway(facts, "its Pod is gone");
-  if (result) return { phase: "ended", result: { ...result, node: pod?.node } };
+  if (result) return { phase: "ended", result: { ...result, node: pod?.node, ranMs: ranMsOf(pod) } };
   if (!pod?.job?.state?.running) return { phase: "waiting", reason: pod ? whyWaiting(pod, facts) : STARTING };
   return {
     phase: "running",
@@ -39,6 +39,12 @@ export function reportOf(pod: PodView | undefined): Report | undefined {
   const end = pod?.job?.state?.terminated;
   const report = pod?.scripted ? parseReport(end?.message, pod.token) : undefined;
   return report?.exitCode === end?.exitCode ? report : undefined;
+}
+
+function ranMsOf(pod: PodView | undefined): number | undefined {
+  const { startedAt, finishedAt } = pod?.job?.state?.terminated ?? {};
+  const ranMs = epochMs(finishedAt) - epochMs(startedAt);
+  return hasRun(pod?.job) && ranMs >= 0 ? ranMs : undefined;
 }
 
 function endOf(pod: PodView, facts: Circumstances): AttemptResult | undefined {

@@ -83,7 +83,16 @@ export class KubernetesRunner implements EnvRunner {
 
   #handle(cluster: Cluster, ref: PodRef): PodHandle {
     const watch = cluster.watchOf(ref.namespace);
-    return new PodHandle(ref, { client: cluster.client, watch, options: this.#options }, cluster.usage);
+    return new PodHandle(
+      ref,
+      {
+        client: cluster.client,
+        watch,
+        options: this.#options,
+        waitsForCluster: this.#context.server !== undefined,
+      },
+      cluster.usage,
+    );
   }
 
   #cluster(): Promise<Cluster> {

@@ -2,7 +2,10 @@
 import * as z from "zod";
 import { filledText, mapping, namedEntries, text, wholeNumber } from "../../formats/fields.ts";
 
-export const labelMap = namedEntries(z.string(), text);
+export const labelMap = namedEntries(
+  z.string().regex(/^([a-z\d.-]{1,253}\/)?\w([\w.-]{0,61}\w)?$/, "write a key like pool or example.com/pool"),
+  text,
+);
 
 export const toleration = mapping({
   key: text.optional(),

@@ -1,6 +1,6 @@
 import { execFile } from "node:child_process";
 import { constants, existsSync } from "node:fs";
-import { open, readFile, rm, writeFile } from "node:fs/promises";
+import { open, readFile, rm, stat, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { unless } from "../../formats/thrown.ts";
@@ -48,6 +48,13 @@ export class AttemptFolder {
   async pid(): Promise<number | undefined> {
     const text = await this.read("pid");
     return text?.endsWith("\n") ? Number(text) : undefined;
+  }
+
+  async ranMs(): Promise<number | undefined> {
+    const [began, ended] = await Promise.all(
+      (["pid", "report"] as const).map((name) => unless(["ENOENT"], stat(this.path(name)))),
+    );
+    return began && ended && Math.max(0, Math.round(ended.mtimeMs - began.mtimeMs));
   }
 
   /** Opening a FIFO for writing, without waiting, works only while the script holds its other end. */

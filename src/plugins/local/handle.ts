@@ -46,7 +46,7 @@ export class LocalHandle implements AttemptHandle {
     const child = spawn(file, args, { cwd: this.#folder.workspace, env, detached: true, stdio: "ignore" });
     child.on("exit", () => this.#exit.ring()).unref();
     await once(child, "spawn");
-    await this.#awaitPid();
+    await this.#awaitPid(() => (child.exitCode ?? 0) !== 0);
     // It holds the secrets.
     await rm(this.#folder.path("launch.json"), { force: true });
   }
@@ -64,7 +64,7 @@ export class LocalHandle implements AttemptHandle {
     const lost = (message: string): AttemptState =>
       ended({ outcome: { type: "lost", neverStarted: false }, message });
 
-    if (report) return ended(resultOfReport(report, stopped));
+    if (report) return ended({ ...resultOfReport(report, stopped), ranMs: await this.#folder.ranMs() });
     if (alive) return { phase: "running" };
     if (!this.#folder.has("ref.json")) return lost("its scratch directory is gone");
     if (started) return lost("its process was killed, or the machine was restarted");
@@ -134,11 +134,18 @@ export class LocalHandle implements AttemptHandle {
     return (await this.#folder.read("claimed")) === "stop" || !this.#folder.has("ref.json");
   }
 
-  async #awaitPid(): Promise<number | undefined> {
+  async #awaitPid(hasFailed = (): boolean => false): Promise<number | undefined> {
     const pauses = new Backoff(4, 100);
     for (const end = Date.now() + START_PATIENCE_MS; Date.now() < end; await sleep(pauses.next())) {
+      // Asked first: a script that ran and failed has left its pid by then.
+      const failed = hasFailed();
       const pid = await this.#folder.pid();
       if (pid !== undefined || (await this.#neverStarts())) return pid;
+      if (failed)
+        throw new EnvironmentError(
+          "rejected",
+          "its shell failed at once; the disk may be full, or `env` sets one of the shell's own variables",
+        );
     }
     throw new EnvironmentError(
       "rejected",

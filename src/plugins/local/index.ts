@@ -2,7 +2,7 @@ import { resolve } from "node:path";
 import * as z from "zod";
 import type { EnvBuilder, Remark, TaskNeeds } from "../../contracts/env-builder.ts";
 import type { Plugin } from "../../contracts/plugin.ts";
-import { filledText, mapping } from "../../formats/fields.ts";
+import { filledText, mapping, readBy, readBytes } from "../../formats/fields.ts";
 import { LocalRunner } from "./runner.ts";
 
 const options = mapping({
@@ -10,6 +10,8 @@ const options = mapping({
   directory: filledText.optional(),
   /** Variables of Ebbtide's own process that steps get as well. */
   passEnv: z.array(filledText).default([]),
+  /** An attempt's output waits in a file, which must not fill the disk. */
+  maxOutput: readBy(readBytes).prefault("2Gi"),
 });
 
 const builder: EnvBuilder = {
@@ -41,11 +43,12 @@ const plugins: [Plugin<"envBuilder", Options>, Plugin<"envRunner", Options>] = [
     name: "local",
     options,
     usesOwnMachine: true,
-    create: ({ directory, passEnv }, context) =>
+    create: ({ directory, passEnv, maxOutput }, context) =>
       new LocalRunner({
         root: directory === undefined ? context.stateDirectory : resolve(context.baseDirectory, directory),
         installation: context.installation,
         passEnv,
+        maxOutput,
       }),
   },
 ];

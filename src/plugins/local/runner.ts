@@ -18,6 +18,7 @@ interface Settings {
   root: string;
   installation: string;
   passEnv: string[];
+  maxOutput: number;
 }
 
 export class LocalRunner implements EnvRunner {
@@ -35,6 +36,8 @@ export class LocalRunner implements EnvRunner {
     if (spec.services?.length) throw new EnvironmentError("rejected", "local cannot run services");
     const existing = (await this.#list(this.#stem(spec.id)))[0];
     if (existing) return await this.attach(existing);
+    // What a create left that was cut short.
+    for (const folder of await this.#folders(this.#stem(spec.id))) await folder.remove();
 
     const token = randomBytes(8).toString("hex");
     const folder = new AttemptFolder(join(this.#settings.root, `${this.#stem(spec.id)}${token}`));
@@ -79,6 +82,7 @@ export class LocalRunner implements EnvRunner {
       directory,
       workspace,
       reportFile: folder.path("report"),
+      maxOutputBytes: this.#settings.maxOutput,
     } as const;
     const program = buildProgram(spec, place);
     const launch: Launch = {
@@ -102,12 +106,15 @@ export class LocalRunner implements EnvRunner {
     return `${this.#prefix}${digest(id, 12)}-`;
   }
 
-  async #list(prefix: string): Promise<LocalRef[]> {
+  async #folders(prefix: string): Promise<AttemptFolder[]> {
     const names = (await unless(["ENOENT"], readdir(this.#settings.root))) ?? [];
-    const folders = names.filter((name) => name.startsWith(prefix));
-    const refs = await Promise.all(
-      folders.map((name) => new AttemptFolder(join(this.#settings.root, name)).read("ref.json")),
-    );
+    return names
+      .filter((name) => name.startsWith(prefix))
+      .map((name) => new AttemptFolder(join(this.#settings.root, name)));
+  }
+
+  async #list(prefix: string): Promise<LocalRef[]> {
+    const refs = await Promise.all((await this.#folders(prefix)).map((folder) => folder.read("ref.json")));
     return refs.filter((ref) => ref !== undefined).map((ref) => JSON.parse(ref) as LocalRef);
   }
 }

@@ -10,23 +10,29 @@ _ebb_open() {
   set +C
   _ebb_tool mkfifo "$_ebb_dir/pipe" "$_ebb_dir/lifeline" || exit 125
   # Output goes through a pipe, because `echo >/dev/stderr` would empty a file.
-  (trap '' TERM INT HUP; _ebb_tool cat) <"$_ebb_dir/pipe" >>"$_ebb_dir/output" &
+  # What no longer fits is dropped, and the log then lacks its last mark, which shows as a gap.
+  (trap '' TERM INT HUP XFSZ; ulimit -f "$_ebb_output_blocks"; _ebb_tool cat || _ebb_tool cat >/dev/null) \
+    <"$_ebb_dir/pipe" >>"$_ebb_dir/output" &
   _ebb_relay=$!
   # The lifeline has a reader for exactly as long as this shell lives; a pid could be reused.
   exec >"$_ebb_dir/pipe" 9<>"$_ebb_dir/lifeline"
   echo $$ >"$_ebb_dir/pid"
 }
 
-# The job's processes: those of the session, those that left it but kept the environment, and their descendants.
-_ebb_find() {
+_ebb_list() {
   if [ -r /proc/self/stat ]; then
-    _ebb_tool cat /proc/[0-9]*/stat >"$_ebb_dir/processes"
-    _ebb_tool grep -lsF "EBBTIDE_WORKSPACE=$_ebb_workspace" /proc/[0-9]*/environ >>"$_ebb_dir/processes"
+    _ebb_tool cat /proc/[0-9]*/stat
+    _ebb_tool grep -lsF "EBBTIDE_WORKSPACE=$_ebb_workspace" /proc/[0-9]*/environ
   else
-    _ebb_tool ps -A -o pid= -o state= -o ppid= -o pgid= >"$_ebb_dir/processes"
+    _ebb_tool ps -A -o pid= -o state= -o ppid= -o pgid=
   fi
+}
+
+# The job's processes: those of the session, those that left it but kept the environment, and their descendants.
+# It writes no file, since it has to work when the disk is full or the folder is gone.
+_ebb_find() {
   # shellcheck disable=SC2016
-  _ebb_found=$(_ebb_tool awk -v leader="$_ebb_leader" -v timer="$_ebb_timer" -v relay="$_ebb_relay" '
+  _ebb_found=$(_ebb_list | _ebb_tool awk -v leader="$_ebb_leader" -v timer="$_ebb_timer" -v relay="$_ebb_relay" '
     /^\/proc\// { split($0, part, "/"); root[part[3]] = 1; next }
     { pid = $1; sub(/^ *[0-9]+ +(\(.*\) )?/, "") }
     $1 !~ /^Z/ { parent[pid] = $2; if (leader != "" && ($3 == leader || $4 == leader)) root[pid] = 1 }
@@ -39,7 +45,7 @@ _ebb_find() {
         }
         if (ours) print pid
       }
-    }' "$_ebb_dir/processes")
+    }')
   _ebb_pids=
   for _ebb_pid in $_ebb_found; do
     if [ "$_ebb_pid" != "$_ebb_self" ] && kill -0 "$_ebb_pid"; then _ebb_pids="$_ebb_pids $_ebb_pid"; fi
@@ -52,4 +58,8 @@ _ebb_measure() {
   _ebb_usage="cpu_user=$_ebb_user cpu_system=$_ebb_system"
 }
 
-_ebb_linger() { :; }
+# Nobody may be left to remove the folder.
+_ebb_linger() {
+  set -- "$_ebb_dir"/secret-*
+  [ ! -e "$1" ] || _ebb_tool rm -f "$@"
+}

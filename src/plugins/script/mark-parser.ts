@@ -6,6 +6,8 @@ const EMPTY = Buffer.alloc(0);
 
 const WARNINGS = new Map([
   ["pipefail", "this shell has no pipefail, so a failure before a | goes unnoticed; use an image with bash"],
+  ["cleanup", "the clean-up steps were stopped after the gracePeriod, and any later ones did not run"],
+  ["leftovers", "processes that the steps left running were killed"],
   ["nosleep", "the image has no sleep, so the timeout is enforced late; add sleep to the image"],
 ]);
 

@@ -13,6 +13,8 @@ export interface ScriptPlace {
   directory: string;
   workspace: string;
   reportFile: string;
+  /** On a host: how large the file of the output may grow. */
+  maxOutputBytes?: number;
 }
 
 export interface Program {
@@ -31,6 +33,9 @@ export function buildProgram(spec: AttemptSpec, place: ScriptPlace): Program {
   };
   const setUp: string[] = [];
   const run: string[] = [];
+  // The scratch directory starts empty, so nothing else could have made it.
+  if (spec.workingDirectory !== undefined && !posix.isAbsolute(spec.workingDirectory))
+    setUp.push(`_ebb_tool mkdir -p "$_ebb_workspace"/${quote(spec.workingDirectory)}`);
 
   if ("command" in spec.work) {
     args.push(...spec.work.command);
@@ -63,6 +68,7 @@ export function buildProgram(spec: AttemptSpec, place: ScriptPlace): Program {
       grace: seconds(spec.gracePeriodMs),
       hold_before: seconds(spec.holds?.before),
       hold_after: seconds(spec.holds?.after),
+      output_blocks: place.maxOutputBytes === undefined ? "unlimited" : Math.ceil(place.maxOutputBytes / 512),
       cgroups: "/sys/fs/cgroup",
       own_cgroups: "/proc/self/cgroup",
     }),

@@ -53,6 +53,7 @@ _ebb_on_halt() {
 
 _ebb_on_grace_end() {
   _ebb_woken=1 _ebb_expired=1 _ebb_timer=
+  [ -z "$_ebb_settled" ] || _ebb_mark warn cleanup
   _ebb_kill_all
 }
 
@@ -74,8 +75,12 @@ _ebb_hold() { # NAME SECONDS
   done
 }
 
-# shellcheck disable=SC2086
-_ebb_exec() { exec $_ebb_reset "$@"; }
+_ebb_exec() {
+  # env would take such a name for an assignment, and succeed without running anything.
+  case $1 in *=*) exec "$@" ;; esac
+  # shellcheck disable=SC2086
+  exec $_ebb_reset "$@"
+}
 
 _ebb_sh() { # FILE HAS_PIPE
   # shellcheck disable=SC3040
@@ -85,7 +90,7 @@ _ebb_sh() { # FILE HAS_PIPE
 }
 
 _ebb_bash_or_sh() {
-  if command -v bash >/dev/null; then _ebb_exec bash -eo pipefail "$1"; fi
+  if _ebb_bash=$(_ebb_tool command -v bash); then _ebb_exec "$_ebb_bash" -eo pipefail "$1"; fi
   _ebb_sh "$@"
 }
 
@@ -141,6 +146,16 @@ _ebb_step() { # INDEX WHEN [ARGUMENT...]
   if [ "$_ebb_status" != 0 ] && [ -z "$_ebb_failed" ]; then _ebb_failed=$1 _ebb_code=$_ebb_status; fi
 }
 
+# A step's output may still be on its way through a process that it left behind, as after `exec > >(ts)`.
+_ebb_drain() {
+  for _ebb_pass in 1 2 3 4 5 6 7 8 9 10; do
+    _ebb_find
+    [ -n "$_ebb_pids" ] || return 0
+    _ebb_nap
+  done
+  _ebb_mark warn leftovers
+}
+
 _ebb_finish() {
   # The result is fixed from here on: a signal only cuts the last hold short.
   trap '_ebb_halt=stop' TERM INT HUP
@@ -151,6 +166,7 @@ _ebb_finish() {
     stop) _ebb_code=143 ;;
     ?*) _ebb_code=125 ;;
   esac
+  [ -n "$_ebb_ending" ] || _ebb_drain
   _ebb_disarm
   _ebb_measure
   _ebb_kill_all

@@ -8,7 +8,8 @@ import { issueToken } from "./tokens.ts";
 
 const SESSION_MS = 12 * 3_600_000;
 const WINDOW_MS = 15 * 60_000;
-const MOST_FAILURES = { user: 5, address: 30 };
+// The limit for a user is high, so that nobody can lock them out from one address.
+const MOST_FAILURES = { pair: 5, user: 50, address: 30 };
 
 interface Credentials {
   name: string;
@@ -49,7 +50,8 @@ export async function verify(store: Store, { name, password, address }: Credenti
   await countAttempt(
     store,
     new Map([
-      [`user ${name}`, MOST_FAILURES.user],
+      [`user ${name}\n${address}`, MOST_FAILURES.pair],
+      [`user ${name}\n`, MOST_FAILURES.user],
       [`address ${address}`, MOST_FAILURES.address],
     ]),
   );
@@ -69,11 +71,11 @@ export async function verify(store: Store, { name, password, address }: Credenti
     throw wrongPassword();
   }
   await store.write(async (transaction) => {
-    await transaction.deleteFrom("sign_in_attempts").where("key", "=", `user ${name}`).execute();
+    await transaction.deleteFrom("sign_in_attempts").where("key", "=", `user ${name}\n${address}`).execute();
     await transaction
       .updateTable("sign_in_attempts")
       .set((row) => ({ count: row("count", "-", 1) }))
-      .where("key", "=", `address ${address}`)
+      .where("key", "in", [`address ${address}`, `user ${name}\n`])
       .execute();
   });
   return user.password;

@@ -65,7 +65,11 @@ export async function setUser(
         .where("user_name", "=", name)
         .where("id", "!=", by.session ?? "")
         .execute();
-      await transaction.deleteFrom("sign_in_attempts").where("key", "=", `user ${name}`).execute();
+      await transaction
+        .deleteFrom("sign_in_attempts")
+        .where("key", ">=", `user ${name}\n`)
+        .where("key", "<", `user ${name} `)
+        .execute();
     }
     await audit(transaction, {
       actor: by.name,

@@ -22,7 +22,7 @@ export async function restore(
   configuration: Configuration,
   data: DataDirectory,
   file: string,
-  { asCopy }: { asCopy: boolean },
+  { asCopy, paused }: { asCopy?: boolean; paused?: boolean },
 ): Promise<Counts> {
   const header = await checkArchive(file, CORE_SCHEMA.migrations.length);
   const unlock = await data.lock();
@@ -47,6 +47,7 @@ export async function restore(
         .set({ owner: null, orphaned_at: 0 })
         .where("phase", "in", ["active", "cleaning"])
         .execute();
+      if (asCopy || paused) await transaction.updateTable("jobs").set({ paused: 1 }).execute();
       if (asCopy) await detach(transaction, installation);
       await audit(transaction, {
         actor: "ebbtide",
@@ -97,10 +98,10 @@ async function restoreTables(file: string, transaction: Sql, { database }: Store
   return counts;
 }
 
-/** A copy must not touch the original's Pods or templates, nor repeat its schedules. */
+/** A copy must not touch the original's Pods or templates. */
 async function detach(transaction: Sql, installation: string): Promise<void> {
   await writeSetting(transaction, "installation", installation);
-  await transaction.updateTable("jobs").set({ paused: 1 }).execute();
+
   for (const table of ["slots", "templates"] as const) await transaction.deleteFrom(table).execute();
   for (const row of await transaction.selectFrom("runs").selectAll().where("phase", "!=", "done").execute()) {
     const columns = columnsOf(abandon(recordOf(row).run), "queued");

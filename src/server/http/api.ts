@@ -57,6 +57,8 @@ declare module "fastify" {
   interface FastifyRequest {
     /** On every route but those for anyone. */
     principal: Principal;
+    /** For an answer that lasts long. */
+    isStillAllowed(): Promise<boolean>;
     bytes: Buffer | undefined;
   }
 }

@@ -1,4 +1,5 @@
 import { timingSafeEqual } from "node:crypto";
+import { isDeepStrictEqual } from "node:util";
 import { parse as parseCookies } from "cookie";
 import type { FastifyRequest } from "fastify";
 import { Refusal } from "../../formats/refusal.ts";
@@ -34,6 +35,9 @@ export function installGate(api: Api, { store, settings }: Pick<Backend, "store"
   };
 
   api.decorateRequest("principal");
+  api.decorateRequest("isStillAllowed", async function (this: FastifyRequest) {
+    return isDeepStrictEqual(await identify(this), this.principal);
+  });
   api.addHook("onRequest", async (request) => {
     if (/^(\/api\/v1)?\/(healthz|readyz)$/.test(request.routeOptions.url ?? "")) return;
     const { role, unlimited = role === undefined } = request.is404

@@ -17,6 +17,13 @@ export function installInput(api: Api): void {
   });
   api.addHook("preValidation", async (request) => {
     const { config, schema } = request.routeOptions;
+    // Ignored, a `?dryRun` that the route does not know would do the real thing.
+    const [stray] =
+      schema?.querystring || config.role === "anyone" || request.method === "GET"
+        ? []
+        : Object.keys(request.query as object);
+    if (stray !== undefined)
+      throw new InputError([{ field: stray.slice(0, 80), message: "this route takes nothing in its query" }]);
     if (schema?.body) request.body = config.rawBody ? "" : parseJson(request.bytes);
   });
   api.setValidatorCompiler<z.ZodType>(({ schema, httpPart }) => (input: unknown) => {

@@ -20,13 +20,17 @@ export async function showRuns(
   const occupancy = records.some(({ phase }) => phase === "queued")
     ? await Occupancy.read(store.sql, limits)
     : undefined;
-  return records.map(({ run, job, version, priority, phase, claim, cause, cancel_reason }) => {
+  return records.map(({ run, job, version, priority, phase, claim, cause, cancel_reason, owner, home }) => {
     const view = viewRun(run);
     const verdict = phase === "queued" ? occupancy?.judge(job, JSON.parse(claim) as Claim) : undefined;
     const waits = verdict && (trouble() ?? ("waits" in verdict ? verdict.waits : undefined));
     const stopping = phase === "active" && cancel_reason !== null ? `stopping: ${cancel_reason}` : undefined;
+    const isAway = phase === "active" && owner === null && home !== null;
+    const away = isAway
+      ? `${stopping ? `${stopping}; ` : ""}waiting for the server on whose machine it runs`
+      : undefined;
     const reason =
-      stopping ?? waits ?? view.reason ?? (view.status === "queued" ? "waiting for its turn" : null);
+      away ?? stopping ?? waits ?? view.reason ?? (view.status === "queued" ? "waiting for its turn" : null);
     const { type, by = null } = JSON.parse(cause) as Cause;
     return { ...view, reason, version, priority, trigger: { type, by } };
   });

@@ -21,7 +21,8 @@ export const first: Migration = ({ serial, name }) => [
     job ${name} not null, key ${name} not null, next_at bigint, missed_from bigint, missed_to bigint,
     primary key (job, key))`,
   "create index schedules_by_time on schedules (next_at, job, key)",
-  `create table followers (upstream ${name} not null, job ${name} not null, primary key (upstream, job))`,
+  `create table followers (
+    upstream ${name} not null, job ${name} not null, reach text not null, primary key (upstream, job))`,
 
   `create table runs (
     seq ${serial}, id ${name} not null unique, job ${name} not null, version integer not null,
@@ -37,7 +38,7 @@ export const first: Migration = ({ serial, name }) => [
   `create table slots (run ${name} not null, task ${name} not null, environment text not null, primary key (run, task))`,
 
   `create table secrets (
-    name ${name} primary key, sealed text not null, jobs text not null, updated_at bigint not null,
+    name ${name} primary key, sealed text not null, reach text not null, updated_at bigint not null,
     updated_by text not null)`,
   `create table users (name ${name} primary key, password text not null, rights text not null, created_at bigint not null)`,
   `create table tokens (

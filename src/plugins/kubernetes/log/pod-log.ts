@@ -6,7 +6,7 @@ import { errorText } from "../../../formats/thrown.ts";
 import { Backoff, sleep } from "../../../time/waiting.ts";
 import type { RawPiece } from "../../script/decode-log.ts";
 import type { PodObserver } from "../pod-observer.ts";
-import { hasRun } from "../pod-view.ts";
+import { epochMs, hasRun } from "../pod-view.ts";
 import { StallGuard } from "./stall-guard.ts";
 import { DISORDER_MS, type LogPosition, StampedLines } from "./stamped-lines.ts";
 
@@ -15,6 +15,10 @@ const ROTATED = "the node rotated the log before it was read, so lines may be mi
 const NODE_PATIENCE_MS = 20_000;
 const CLUSTER_PATIENCE_MS = 10 * 60_000;
 const STAMP_ERROR_MS = 1500;
+// With no script around a command, nothing marks its log's ends, and only these signs are left.
+const BURST_BYTES = 32 * 1024;
+const BURST_AT_EXIT =
+  "the command printed much just before it exited, so its last lines may be missing; `steps` prevents that";
 const NOWHERE: LogPosition = { stamp: "", nth: 0, bytes: 0 };
 
 type Piece = RawPiece<LogPosition>;
@@ -33,7 +37,10 @@ export class PodLog {
   readonly #client: KubernetesClient;
   readonly #observer: PodObserver;
   readonly #target: Target;
+  readonly #openedAt = Date.now();
   #position = NOWHERE;
+  /** The bytes since the last pause of a second. */
+  #burst = { bytes: 0, lastMs: 0 };
 
   constructor(client: KubernetesClient, observer: PodObserver, target: Target) {
     this.#client = client;
@@ -54,7 +61,7 @@ export class PodLog {
       try {
         const complete = yield* this.#pass(state?.phase !== "ended", signal);
         if (state?.phase === "ended" && this.#position === before) {
-          yield { position: before, gap: complete || this.hasEndMark ? undefined : ROTATED };
+          yield { position: before, gap: this.hasEndMark ? undefined : complete ? this.#tailGap() : ROTATED };
           return;
         }
         failingSince = undefined;
@@ -77,6 +84,24 @@ export class PodLog {
       if (this.#position !== before) pauses.reset();
       await sleep(Math.max(pauseMs, pauses.next()), signal);
     }
+  }
+
+  #tailGap(): string | undefined {
+    const isAtExit = this.#burst.lastMs >= epochMs(this.#status()?.state?.terminated?.finishedAt) - 1000;
+    return isAtExit && this.#burst.bytes >= BURST_BYTES ? BURST_AT_EXIT : undefined;
+  }
+
+  *#take(piece: { data: Buffer; position: LogPosition }): Generator<Piece> {
+    const [atMs, { running, terminated } = {}] = [Date.parse(piece.position.stamp), this.#status()?.state];
+    const startMs = epochMs((running ?? terminated)?.startedAt);
+    // A late reader cannot tell a quiet beginning from one that was rotated away.
+    const isLate = this.#openedAt - startMs > this.#target.rotationMs && atMs - startMs > STAMP_ERROR_MS;
+    if (this.#position === NOWHERE && !this.hasEndMark && isLate) yield { gap: ROTATED, position: NOWHERE };
+    this.#burst = {
+      bytes: (atMs - this.#burst.lastMs > 1000 ? 0 : this.#burst.bytes) + piece.data.length,
+      lastMs: atMs,
+    };
+    yield { data: piece.data, position: (this.#position = piece.position) };
   }
 
   #status(): NonNullable<PodObserver["pod"]>["job"] {
@@ -115,7 +140,7 @@ export class PodLog {
         silentMs += guard.received();
         for (const piece of lines.push(chunk)) {
           if (piece.type === "replay") return true;
-          if (piece.type === "data") yield { data: piece.data, position: (this.#position = piece.position) };
+          if (piece.type === "data") yield* this.#take(piece);
           else if (piece.type === "missed" || (await this.#maySkip(piece, silentMs)))
             yield { gap: ROTATED, position: this.#position };
           silentMs = 0;

@@ -5,7 +5,7 @@ import { InputError } from "../../../formats/input-error.ts";
 import { timeOrNull } from "../../../formats/time.ts";
 import { keyName, storedName } from "../../../jobs/file/names.ts";
 import { jobPattern } from "../../../jobs/reach.ts";
-import { listSecrets } from "../../../jobs/secrets/vault.ts";
+import { listSecrets, type SecretFacts } from "../../../jobs/secrets/vault.ts";
 import { listAudit } from "../../../store/audit.ts";
 import { type Rights, rightsFields } from "../../access/rights.ts";
 import { createToken, listTokens, revokeToken, type TokenRow } from "../../access/tokens.ts";
@@ -51,14 +51,18 @@ export function adminRoutes(api: Api, backend: Backend): void {
   );
 }
 
-function secretRoutes(api: Api, { store, vault }: Backend): void {
-  const list = async (): Promise<z.output<typeof secret>[]> =>
-    (await listSecrets(store.sql)).map((facts) => ({ ...facts, updatedAt: timeOrNull(facts.updatedAt) }));
+function secretRoutes(api: Api, backend: Backend): void {
+  const { store, vault } = backend;
+  const show = (facts: SecretFacts): z.output<typeof secret> => ({
+    ...facts,
+    environments: facts.environments ?? null,
+    updatedAt: timeOrNull(facts.updatedAt),
+  });
 
   api.get(
     "/secrets",
     { schema: { summary: "List secrets, without their values", response: { 200: listOf(secret) } } },
-    async () => ({ items: await list(), next: null }),
+    async () => ({ items: (await listSecrets(store.sql)).map(show), next: null }),
   );
 
   api.put(
@@ -70,13 +74,15 @@ function secretRoutes(api: Api, { store, vault }: Backend): void {
         body: mapping({
           value: secretValue.optional(),
           jobs: z.array(jobPattern).max(1000, "list up to 1000").optional(),
+          environments: rightsFields.environments,
         }),
         response: { 200: secret, 201: secret },
       },
     },
     async ({ principal, params: { name }, body }, reply) => {
+      refuseUnknown(backend, body.environments);
       const { isNew, facts } = await vault.set(name, body, principal.name);
-      return await reply.code(isNew ? 201 : 200).send({ ...facts, updatedAt: timeOrNull(facts.updatedAt) });
+      return await reply.code(isNew ? 201 : 200).send(show(facts));
     },
   );
 

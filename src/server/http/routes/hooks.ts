@@ -30,7 +30,7 @@ export function hookRoutes(api: Api, { store, vault, desk }: Backend): void {
       const request = await readDelivery(
         job,
         { body: bytes, header: (header) => headers[header]?.toString() },
-        vault.sourceFor(name),
+        vault.sourceFor(job),
       );
       // These are successes, since GitLab switches off a hook that keeps failing.
       if ("ignored" in request) return { run: null, reason: request.ignored };

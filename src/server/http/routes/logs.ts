@@ -16,6 +16,7 @@ import { asEvents, lineText } from "../log-events.ts";
 import { identified, listOf, moment, pageSize, switchedOn } from "../shapes.ts";
 import { showRun } from "../views.ts";
 
+const RECHECK_MS = 5000;
 const MAX_PAGE_BYTES = 4 * 2 ** 20;
 
 const window = {
@@ -55,6 +56,10 @@ export function logRoutes(api: Api, backend: Backend): void {
     const gone = new AbortController();
     if (reply.raw.destroyed) return;
     reply.raw.on("close", () => gone.abort());
+    const recheck = async (): Promise<void> => {
+      if (!(await reply.request.isStillAllowed())) reply.raw.destroy();
+    };
+    const watch = setInterval(() => void recheck().catch(() => undefined), RECHECK_MS);
     try {
       for await (const page of readRunLog(store.sql, log, id, { ...chosen, signal: gone.signal })) {
         yield page;
@@ -63,6 +68,8 @@ export function logRoutes(api: Api, backend: Backend): void {
       }
     } catch (error) {
       if (!gone.signal.aborted) throw error;
+    } finally {
+      clearInterval(watch);
     }
   }
 

@@ -16,6 +16,7 @@ export const user = rights.extend({ name: z.string(), createdAt: moment });
 export const secret = z.object({
   name: z.string(),
   jobs: z.array(z.string()),
+  environments: limit,
   updatedAt: moment,
   updatedBy: z.string(),
 });

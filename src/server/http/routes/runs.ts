@@ -1,11 +1,12 @@
 import type { FastifyReply } from "fastify";
 import * as z from "zod";
 import { filledText, flag, mapping, namedEntries, section } from "../../../formats/fields.ts";
+import { Refusal } from "../../../formats/refusal.ts";
 import { decodeText } from "../../../formats/text-file.ts";
 import { endTime, time, timeOrNull } from "../../../formats/time.ts";
 import { YamlDocument } from "../../../formats/yaml-document.ts";
 import { jobInReach, readVersion } from "../../../jobs/catalog/versions.ts";
-import { priority } from "../../../jobs/file/schema.ts";
+import { MOST_PARAMS, priority } from "../../../jobs/file/schema.ts";
 import type { Started } from "../../../jobs/queue/front-desk.ts";
 import { listRuns, runInReach } from "../../../jobs/run/records.ts";
 import type { Api, Backend } from "../api.ts";
@@ -27,7 +28,7 @@ const start = mapping({
       z.string(),
       z.union([z.string(), z.number(), z.boolean()], "expected text, a number, true or false"),
     ),
-  ),
+  ).refine((given) => Object.keys(given).length <= MOST_PARAMS, `a job has up to ${MOST_PARAMS} parameters`),
   priority: priority.optional().describe("In place of the job's."),
 });
 
@@ -163,6 +164,12 @@ export function runRoutes(api: Api, backend: Backend): void {
     async ({ principal, params, headers, body }, reply) => {
       const record = await runInReach(store.sql, principal, params.id);
       const current = await jobInReach(store.sql, principal, record.job);
+      // Whoever may run the job where it is now may have had no say in where it was.
+      if (!body.latest && record.environments !== current.environments)
+        throw new Refusal(
+          "conflict",
+          `${record.job} has moved to ${current.environments} since this run; use --latest`,
+        );
       const version = body.latest ? current : await readVersion(store.sql, record.job, record.version);
       return await sendStarted(
         reply,

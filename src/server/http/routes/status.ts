@@ -19,7 +19,8 @@ export function probeRoutes(api: Api, { trouble }: Backend): void {
     },
     async () => {
       const cause = trouble();
-      if (cause !== undefined) throw new Refusal("unavailable", cause);
+      // Anyone may ask, so the details stay in the server's log.
+      if (cause !== undefined) throw new Refusal("unavailable", cause.split(":", 1).join(""));
       return { status: "ok" as const };
     },
   );
