@@ -1,6 +1,7 @@
 import type { Log, LogKey, LogSearch } from "../src/contracts/log.ts";
 import { LogLines } from "./log-lines.ts";
-import { DATABASE, target, timeSearch, withLogStore, withPauses } from "./log-store.ts";
+import { DATABASE, target } from "./database.ts";
+import { timeSearch, withLogStore, withPauses } from "./log-store.ts";
 import { type Figure, seconds } from "./measure.ts";
 
 const LINES = 5_000_000;

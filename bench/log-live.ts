@@ -1,7 +1,8 @@
 import type { Log, LogKey } from "../src/contracts/log.ts";
 import { sleep } from "../src/time/waiting.ts";
 import { LogLines } from "./log-lines.ts";
-import { DATABASE, target, withLogStore, withPauses } from "./log-store.ts";
+import { DATABASE, target } from "./database.ts";
+import { withLogStore, withPauses } from "./log-store.ts";
 import { type Figure, percentile } from "./measure.ts";
 
 const ATTEMPTS = 500;

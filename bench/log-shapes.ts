@@ -1,7 +1,8 @@
 import { createHash } from "node:crypto";
 import type { Log } from "../src/contracts/log.ts";
 import { LogLines } from "./log-lines.ts";
-import { DATABASE, target, timeSearch, withLogStore, withPauses } from "./log-store.ts";
+import { DATABASE, target } from "./database.ts";
+import { timeSearch, withLogStore, withPauses } from "./log-store.ts";
 import type { Figure } from "./measure.ts";
 
 const SMALL_LOGS = 50_000;

@@ -1,22 +1,13 @@
-import { randomBytes } from "node:crypto";
 import { stat } from "node:fs/promises";
 import { join } from "node:path";
 import { monitorEventLoopDelay } from "node:perf_hooks";
 import { setImmediate as nextTurn } from "node:timers/promises";
-import { Client } from "pg";
 import type { Log, LogSearch } from "../src/contracts/log.ts";
 import plugin from "../src/plugins/log/index.ts";
+import { ask, target, withDatabase } from "./database.ts";
 import { type Figure, percentile, scratch } from "./measure.ts";
 
 const SEARCHES = 7;
-const SERVER = process.env.EBBTIDE_TEST_POSTGRES;
-
-export const DATABASE = SERVER ? "PostgreSQL" : "SQLite";
-
-/** The speed targets are set for SQLite. */
-export function target(atMost: number): { atMost?: number } {
-  return SERVER ? {} : { atMost };
-}
 
 export interface LogStore {
   /** Another instance on the same data. */
@@ -26,31 +17,29 @@ export interface LogStore {
 
 /** An empty store: in PostgreSQL under `lab/with-postgres.sh`, else in SQLite. */
 export async function withLogStore<T>(use: (store: LogStore) => Promise<T>): Promise<T> {
-  const name = `bench_${randomBytes(6).toString("hex")}`;
-  const stateDirectory = join(scratch, name);
-  const databaseUrl = SERVER && Object.assign(new URL(SERVER), { pathname: name }).href;
-  const server = { databaseUrl, pin: async (_name: string, value: string) => value };
-  const opened: Log[] = [];
-  if (SERVER) await ask(`create database ${name}`);
-  try {
-    return await use({
-      open: async () => {
-        const log = await plugin.create(
-          {},
-          { installation: name, stateDirectory, baseDirectory: scratch, server },
-        );
-        opened.push(log);
-        return log;
-      },
-      diskBytes: async () =>
-        SERVER
-          ? Number(await ask(`select pg_database_size('${name}') as value`))
-          : (await stat(join(stateDirectory, "log.db"))).size,
-    });
-  } finally {
-    for (const log of opened) await log.close?.();
-    if (SERVER) await ask(`drop database ${name}`);
-  }
+  return await withDatabase(async (name, databaseUrl) => {
+    const stateDirectory = join(scratch, name);
+    const server = { databaseUrl, pin: async (_name: string, value: string) => value };
+    const opened: Log[] = [];
+    try {
+      return await use({
+        open: async () => {
+          const log = await plugin.create(
+            {},
+            { installation: name, stateDirectory, baseDirectory: scratch, server },
+          );
+          opened.push(log);
+          return log;
+        },
+        diskBytes: async () =>
+          databaseUrl
+            ? Number(await ask(`select pg_database_size('${name}') as value`))
+            : (await stat(join(stateDirectory, "log.db"))).size,
+      });
+    } finally {
+      for (const log of opened) await log.close?.();
+    }
+  });
 }
 
 /** How long the work took, and the longest that it kept the process from anything else. */
@@ -77,14 +66,4 @@ export async function timeSearch(log: Log, what: string, query: LogSearch): Prom
   }
   const detail = `slowest ${percentile(times, 1).toFixed(0)} ms; ${answer}`;
   return { what: `search: ${what}`, value: percentile(times, 0.5), unit: "ms", ...target(100), detail };
-}
-
-async function ask(text: string): Promise<unknown> {
-  const client = new Client(SERVER);
-  await client.connect();
-  try {
-    return (await client.query<{ value: unknown }>(text)).rows[0]?.value;
-  } finally {
-    await client.end();
-  }
 }

@@ -1,6 +1,13 @@
 // npm run bench [-- NAME...]
 import { availableParallelism, cpus } from "node:os";
 import { bigLog } from "./big-log.ts";
+import { dueAtOnce } from "./due-at-once.ts";
+import { logBulk } from "./log-bulk.ts";
+import { logLive } from "./log-live.ts";
+import { logShapes } from "./log-shapes.ts";
+import { runLists } from "./run-lists.ts";
+import { serverLogs } from "./server-logs.ts";
+import { triggerLatency } from "./trigger-latency.ts";
 import type { Figure } from "./measure.ts";
 import { startUp } from "./start-up.ts";
 import { trivialJob } from "./trivial-job.ts";
@@ -9,6 +16,14 @@ const BENCHMARKS: Record<string, () => Promise<Figure[]>> = {
   "start-up": startUp,
   "trivial-job": trivialJob,
   "big-log": bigLog,
+  "trigger-latency": triggerLatency,
+  "due-at-once": dueAtOnce,
+  "server-logs": serverLogs,
+  "run-lists": runLists,
+  // Before log-bulk, which would spoil its figure for memory.
+  "log-shapes": logShapes,
+  "log-bulk": logBulk,
+  "log-live": logLive,
 };
 
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(BENCHMARKS);

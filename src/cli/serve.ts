@@ -6,7 +6,7 @@ import { type ServerOptions, serve as runServer } from "../server/server.ts";
 import { readAddress } from "../server/settings.ts";
 import { readFlag } from "./flags.ts";
 import { readJobFiles } from "./job-files.ts";
-import { type GlobalOptions, printJson, say } from "./terminal.ts";
+import { type GlobalOptions, print, say } from "./terminal.ts";
 
 // Nothing is lost by leaving sooner: all that matters is stored before it is acted on.
 const STOP_WITHIN_MS = 5000;
@@ -49,7 +49,7 @@ export default async function serve(_operands: string[], options: Options): Prom
   );
 
   const onReady: ServerOptions["onReady"] = (facts) =>
-    options.json ? printJson(facts) : say(welcome(facts));
+    options.json ? print(JSON.stringify(facts)) : say(welcome(facts));
   const data = new DataDirectory(configuration, options.data);
   try {
     await runServer(

@@ -1,0 +1,96 @@
+import { appendFileSync } from "node:fs";
+import { join } from "node:path";
+import { sleep } from "../src/time/waiting.ts";
+import { target } from "./database.ts";
+import { LogLines } from "./log-lines.ts";
+import { type Figure, percentile, scratch, seconds } from "./measure.ts";
+import { type BenchServer, finishRun, milliseconds, withServer } from "./server.ts";
+
+const LINES = 5_000_000;
+const JOBS = 4;
+const SEARCHES = 7;
+const IDLE_MS = 60_000;
+
+/** Real local jobs print 5 million lines, through the masker, while a client keeps asking for the list of runs. */
+export function serverLogs(): Promise<Figure[]> {
+  return withServer({}, async (server) => {
+    await server.call("PUT", "secrets/KEY", { value: "a-secret-value", jobs: ["*"] });
+    const jobs = Array.from({ length: JOBS }, (_, index) => `job-${index}`);
+    let lines = 0;
+    for (const [index, job] of jobs.entries()) {
+      for (const source = new LogLines(index); lines < (LINES / JOBS) * (index + 1); ) {
+        const batch = source.batch(2 ** 20);
+        appendFileSync(join(scratch, job), batch.data);
+        lines += batch.lines;
+      }
+      await server.call("PUT", `jobs/${job}`, {
+        env: { KEY: { secret: "KEY" } },
+        steps: [{ run: `cat ${join(scratch, job)}` }],
+      });
+    }
+    const idle = async (when: string): Promise<Figure> => {
+      await sleep(IDLE_MS);
+      return {
+        what: `memory when idle, ${when}`,
+        value: await server.residentMegabytes(),
+        unit: "MB",
+        ...target(150),
+      };
+    };
+    const fresh = await idle("after the start");
+
+    const answers: number[] = [];
+    const done = new AbortController();
+    const storing = seconds(() => Promise.all(jobs.map((job) => finishRun(server, job)))).finally(() =>
+      done.abort(),
+    );
+    for (; !done.signal.aborted; await sleep(20))
+      answers.push(await milliseconds(() => server.call("GET", "runs")));
+    const rate = Math.round(lines / (await storing) / 1000);
+    return [
+      fresh,
+      {
+        what: "store 100,000 lines",
+        value: 100 / rate,
+        unit: "s",
+        ...target(1),
+        detail: `${rate},000 lines/s`,
+      },
+      {
+        what: "  the API meanwhile, slowest",
+        value: percentile(answers, 1),
+        unit: "ms",
+        ...target(100),
+        detail: `p99 ${percentile(answers, 0.99).toFixed(0)} ms, median ${percentile(answers, 0.5).toFixed(0)} ms, of ${answers.length}`,
+      },
+      ...(await searches(server)),
+      await idle("a minute after that"),
+    ];
+  });
+}
+
+async function searches(server: BenchServer): Promise<Figure[]> {
+  const early = new LogLines(1).batch(2 ** 16).data.toString();
+  const queries = {
+    "an id of 16 hex digits": `text=${/request=(\w+)/.exec(early)?.[1]}`,
+    "a number of 7 digits": `text=${/ (\d{7}) /.exec(early)?.[1]}`,
+    "a common word, in one job": "text=invoice&job=job-1",
+    "absent text": "text=segmentation+fault",
+  };
+  const figures: Figure[] = [];
+  for (const [what, query] of Object.entries(queries)) {
+    const times: number[] = [];
+    let answer = { items: [], next: null };
+    while (times.length < SEARCHES)
+      times.push(await milliseconds(async () => (answer = await server.call("GET", `logs/search?${query}`))));
+    const detail = `slowest ${percentile(times, 1).toFixed(0)} ms; ${answer.items.length} found${answer.next ? ", with a next page" : ""}`;
+    figures.push({
+      what: `search: ${what}`,
+      value: percentile(times, 0.5),
+      unit: "ms",
+      ...target(100),
+      detail,
+    });
+  }
+  return figures;
+}

@@ -1,0 +1,84 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { readFile } from "node:fs/promises";
+import { join } from "node:path";
+import { createInterface } from "node:readline";
+import { text } from "node:stream/consumers";
+import { Transport } from "../src/clients/http/transport.ts";
+import type { DatabaseLocation } from "../src/store/database.ts";
+import { sleep } from "../src/time/waiting.ts";
+import { withDatabase } from "./database.ts";
+import { EBBTIDE, ENV, jobFile, scratch, seconds } from "./measure.ts";
+
+const TOKEN = "for-the-benchmark";
+
+export interface BenchServer {
+  database: DatabaseLocation;
+  call<T>(method: string, path: string, body?: object): Promise<T>;
+  residentMegabytes(): Promise<number>;
+}
+
+/** The built server, in a process of its own. */
+export async function withServer<T>(
+  configuration: object,
+  use: (server: BenchServer) => Promise<T>,
+): Promise<T> {
+  return await withDatabase(async (name, url) => {
+    const data = join(scratch, name);
+    const config = jobFile(name, { ...configuration, server: { requestsPerMinute: 1e6 } });
+    const child = spawn(
+      process.execPath,
+      [EBBTIDE, "serve", "--json", "--config", config, "--data", data, "--listen", "127.0.0.1:0"],
+      {
+        env: { ...ENV, EBBTIDE_ADMIN_TOKEN: TOKEN, EBBTIDE_DATABASE_URL: url },
+        stdio: ["ignore", "pipe", "ignore"],
+      },
+    );
+    const exited = once(child, "exit");
+    const [line] = (await Promise.race([once(createInterface(child.stdout), "line"), exited])) as [string];
+    const transport = new Transport({ url: new URL((JSON.parse(line) as { url: string }).url) });
+    try {
+      return await use({
+        database: url ? { url } : { file: join(data, "ebbtide.db") },
+        call: async <Answer>(method: string, path: string, body?: object) => {
+          const request = {
+            method,
+            path: `/api/v1/${path}`,
+            headers: { authorization: `Bearer ${TOKEN}` },
+            body: JSON.stringify(body),
+            timeoutMs: 120_000,
+          };
+          const response = await transport.send(request);
+          const answer = await text(response);
+          if ((response.statusCode ?? 500) >= 300) throw new Error(answer);
+          return JSON.parse(answer) as Answer;
+        },
+        residentMegabytes: async () =>
+          (Number(/VmRSS:\s*(\d+)/.exec(await readFile(`/proc/${child.pid}/status`, "utf8"))?.[1]) * 1024) /
+          1e6,
+      });
+    } finally {
+      await transport.close();
+      child.kill();
+      await exited;
+    }
+  });
+}
+
+export async function milliseconds(work: () => Promise<unknown>): Promise<number> {
+  return (await seconds(work)) * 1000;
+}
+
+/** Starts a run, and waits until it has succeeded. */
+export async function finishRun(server: BenchServer, job: string): Promise<void> {
+  const { id } = await server.call<{ id: string }>("POST", `jobs/${job}/runs`);
+  for (;;) {
+    const { status, endedAt } = await server.call<{ status: string; endedAt: string | null }>(
+      "GET",
+      `runs/${id}`,
+    );
+    if (status === "succeeded") return;
+    if (endedAt !== null) throw new Error(`${job} ${status}`);
+    await sleep(50);
+  }
+}
