@@ -32,7 +32,7 @@ export function runLists(): Promise<Figure[]> {
     return LISTS.map((list, index) => {
       const [before = 0, after = 0] = [small[index], large[index]];
       return {
-        what: `a million / a thousand: ${list}`,
+        what: `1M / 1k: ${list}`,
         value: after / before,
         unit: "x",
         ...target(2),

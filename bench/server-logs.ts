@@ -6,28 +6,13 @@ import { LogLines } from "./log-lines.ts";
 import { type Figure, percentile, scratch, seconds } from "./measure.ts";
 import { type BenchServer, finishRun, milliseconds, withServer } from "./server.ts";
 
-const LINES = 5_000_000;
-const JOBS = 4;
+const LINES_PER_JOB = 1_250_000;
 const SEARCHES = 7;
 const IDLE_MS = 60_000;
 
-/** Real local jobs print 5 million lines, through the masker, while a client keeps asking for the list of runs. */
+/** Real local jobs print 5 million lines, through the masker: half of them steadily, and half all at once. */
 export function serverLogs(): Promise<Figure[]> {
   return withServer({}, async (server) => {
-    await server.call("PUT", "secrets/KEY", { value: "a-secret-value", jobs: ["*"] });
-    const jobs = Array.from({ length: JOBS }, (_, index) => `job-${index}`);
-    let lines = 0;
-    for (const [index, job] of jobs.entries()) {
-      for (const source = new LogLines(index); lines < (LINES / JOBS) * (index + 1); ) {
-        const batch = source.batch(2 ** 20);
-        appendFileSync(join(scratch, job), batch.data);
-        lines += batch.lines;
-      }
-      await server.call("PUT", `jobs/${job}`, {
-        env: { KEY: { secret: "KEY" } },
-        steps: [{ run: `cat ${join(scratch, job)}` }],
-      });
-    }
     const idle = async (when: string): Promise<Figure> => {
       await sleep(IDLE_MS);
       return {
@@ -37,36 +22,63 @@ export function serverLogs(): Promise<Figure[]> {
         ...target(150),
       };
     };
-    const fresh = await idle("after the start");
-
-    const answers: number[] = [];
-    const done = new AbortController();
-    const storing = seconds(() => Promise.all(jobs.map((job) => finishRun(server, job)))).finally(() =>
-      done.abort(),
-    );
-    for (; !done.signal.aborted; await sleep(20))
-      answers.push(await milliseconds(() => server.call("GET", "runs")));
-    const rate = Math.round(lines / (await storing) / 1000);
+    await server.call("PUT", "secrets/KEY", { value: "a-secret-value", jobs: ["*"] });
     return [
-      fresh,
-      {
-        what: "store 100,000 lines",
-        value: 100 / rate,
-        unit: "s",
-        ...target(1),
-        detail: `${rate},000 lines/s`,
-      },
-      {
-        what: "  the API meanwhile, slowest",
-        value: percentile(answers, 1),
-        unit: "ms",
-        ...target(100),
-        detail: `p99 ${percentile(answers, 0.99).toFixed(0)} ms, median ${percentile(answers, 0.5).toFixed(0)} ms, of ${answers.length}`,
-      },
+      await idle("after the start"),
+      ...(await store(
+        server,
+        "steadily",
+        [0, 1],
+        "while [ $((left -= 1)) -ge 0 ]; do head -c 262144; sleep 0.04; done; cat",
+      )),
+      ...(await store(server, "flat out", [2, 3], "cat")),
       ...(await searches(server)),
       await idle("a minute after that"),
     ];
   });
+}
+
+/** Meanwhile a client keeps asking for the list of runs. */
+async function store(server: BenchServer, how: string, seeds: number[], print: string): Promise<Figure[]> {
+  let lines = 0;
+  for (const [index, seed] of seeds.entries()) {
+    const [source, file] = [new LogLines(seed), join(scratch, `lines-${seed}`)];
+    let batches = 0;
+    for (; lines < LINES_PER_JOB * (index + 1); batches++) {
+      const batch = source.batch(2 ** 18);
+      appendFileSync(file, batch.data, { flush: batches % 100 === 0 });
+      lines += batch.lines;
+    }
+    await server.call("PUT", `jobs/job-${seed}`, {
+      env: { KEY: { secret: "KEY" } },
+      steps: [{ run: `left=${batches}; exec <${file}; ${print}` }],
+    });
+  }
+  const answers: number[] = [];
+  const done = new AbortController();
+  const storing = seconds(() => Promise.all(seeds.map((seed) => finishRun(server, `job-${seed}`)))).finally(
+    () => done.abort(),
+  );
+  for (; !done.signal.aborted; await sleep(20))
+    answers.push(await milliseconds(() => server.call("GET", "runs")));
+  const rate = Math.round(lines / (await storing) / 1000);
+  const detail = `p99 ${percentile(answers, 0.99).toFixed(0)} ms, median ${percentile(answers, 0.5).toFixed(0)} ms, of ${answers.length}`;
+  return [
+    {
+      what: `store 100,000 lines, ${how}`,
+      value: 100 / rate,
+      unit: "s",
+      ...target(1),
+      detail: `${rate},000 lines/s`,
+    },
+    {
+      what: "  the API meanwhile, slowest",
+      value: percentile(answers, 1),
+      unit: "ms",
+      ...target(100),
+      detail,
+    },
+  ];
 }
 
 async function searches(server: BenchServer): Promise<Figure[]> {

@@ -13,6 +13,7 @@ import { Repeater } from "../time/repeating.ts";
 import { forgetExpired } from "./access/tokens.ts";
 import type { Configuration } from "./configuration.ts";
 import type { Health } from "./health.ts";
+import { IdleMemory } from "./idle-memory.ts";
 
 /** The longest pause between two passes of each loop. Most are woken sooner. */
 const EVERY_MS = {
@@ -24,6 +25,7 @@ const EVERY_MS = {
   sweep: 30_000,
   templates: 1000,
   retention: 30_000,
+  memory: 15_000,
 };
 
 type Loop = keyof typeof EVERY_MS;
@@ -55,6 +57,7 @@ export class Engine {
     const dispatcher = new Dispatcher(store, queue, room, journal);
     const supervisor = new Supervisor(services);
     const sweeper = new Sweeper(store.sql, environments, journal);
+    const memory = new IdleMemory();
     const complain = (loop: Loop, error: unknown): void => {
       // Trouble with storage has been reported once, and would otherwise be repeated by every loop.
       if (health.trouble === undefined)
@@ -80,6 +83,7 @@ export class Engine {
         if (lease.term) await supervisor.pass(lease.term);
       },
       probe: async () => room.probe(() => this.wake("dispatch", "sweep")),
+      memory: () => memory.pass(),
       sweep: () => sweeper.pass(),
       templates: () => services.templates.removeUnused((error) => complain("templates", error)),
       retention: async () => {

@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { sql } from "kysely";
 import type { Sql, Store } from "./store.ts";
 
-export const LEASE_MS = 10_000;
+const LEASE_MS = 10_000;
 // The holder stops this much before anyone else may begin.
 const MARGIN_MS = 1000;
 
@@ -42,7 +42,7 @@ export class Lease {
       wall: Date.now() + LEASE_MS - MARGIN_MS,
       steady: performance.now() + LEASE_MS - MARGIN_MS,
     };
-    const owner = await this.#store.write((transaction) => this.#extend(transaction));
+    const owner = await this.#store.writeFleeting((transaction) => this.#extend(transaction));
     if (this.term?.owner !== owner) this.#beginTerm(owner);
     this.#id = owner;
     this.#until = until;

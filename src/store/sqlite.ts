@@ -25,7 +25,8 @@ export function withKeptStatements(sqlite: Sqlite): SqliteDatabase {
       const statement = adapt(sqlite.prepare(text === "begin" ? "begin immediate" : text));
       if (text === "rollback") return { ...statement, run: rollBack(sqlite, statement) };
       if (kept.size >= MOST_STATEMENTS) kept.clear();
-      if (text.length <= LONGEST_KEPT) kept.set(text, statement);
+      // A pragma takes effect as it is prepared.
+      if (text.length <= LONGEST_KEPT && !text.startsWith("pragma")) kept.set(text, statement);
       return statement;
     },
   };

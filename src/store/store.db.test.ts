@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { sql } from "kysely";
 import { describe, expect, test, vi } from "vitest";
+import { DIALECT } from "../../test/support/postgres.ts";
 import { newDatabase, newStore } from "../../test/support/store.ts";
 import { holdsLease, Lease } from "./lease.ts";
 import { migrate, versionOf } from "./migrate.ts";
@@ -60,6 +61,14 @@ describe("the store", () => {
       });
     await Promise.allSettled(Array.from({ length: 20 }, (_, index) => count(index % 2)));
     expect(await readSetting(store.sql, "count")).toBe("10");
+  });
+
+  test.runIf(DIALECT === "sqlite")("waits for the disk again after a fleeting write", async () => {
+    const store = await newStore();
+    const level = async (connection) =>
+      (await sql`pragma synchronous`.execute(connection)).rows[0].synchronous;
+    for (const _twice of [1, 2])
+      expect([await store.writeFleeting(level), await store.write(level)]).toEqual([1, 2]);
   });
 
   test("keeps the first value that is pinned", async () => {

@@ -37,6 +37,19 @@ export class Store {
     });
   }
 
+  /** For what a power cut makes worthless anyway. SQLite waits for the disk on the main thread, and this does not. */
+  async writeFleeting<T>(work: (sql: Sql) => Promise<T>): Promise<T> {
+    if (this.database.dialect === "postgres") return await this.write(work);
+    return await this.sql.connection().execute(async (connection) => {
+      await sql`pragma synchronous = normal`.execute(connection);
+      try {
+        return await connection.transaction().execute(work);
+      } finally {
+        await sql`pragma synchronous = full`.execute(connection);
+      }
+    });
+  }
+
   async close(): Promise<void> {
     await this.sql.destroy();
   }

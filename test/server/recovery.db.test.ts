@@ -59,7 +59,7 @@ describe.concurrent("a restart", () => {
     const [runs, followers] = [await server.runs("ticking"), await server.runs("following")];
     const times = runs.map(({ scheduledAt }) => Date.parse(scheduledAt));
     expect(times).toEqual(times.map((_, index) => times[0] + index * 1000));
-    expect(marks().sort()).toEqual([...runs, ...followers].map(({ id }) => id).sort());
+    expect(marks().sort()).toEqual([...runs, ...followers].map(({ id }) => String(id)).sort());
     for (const { id, tasks } of runs) {
       expect(tasks[0].attempts).toMatchObject([
         { status: "succeeded", steps: [{ exitCode: 0 }, { exitCode: 0 }] },

@@ -4,7 +4,7 @@ import { expect } from "vitest";
 import { eventually, folder, launch, ROOT, steps } from "./cli.ts";
 import { newDatabaseUrl } from "./postgres.ts";
 
-export const ADMIN = "the-admin-token-of-a-test";
+const ADMIN = "the-admin-token-of-a-test";
 const KEY = "a".repeat(64);
 
 /** A real server in a folder of its own, on this run's kind of database. */

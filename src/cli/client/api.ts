@@ -19,7 +19,7 @@ interface Call {
 }
 
 /** The server is away, or cannot serve just now. Asking again may work. */
-export class Unavailable extends Error {}
+class Unavailable extends Error {}
 
 /** Builds a path in which each value stays one segment. */
 export function route(parts: TemplateStringsArray, ...values: string[]): string {

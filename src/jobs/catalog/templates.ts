@@ -142,8 +142,9 @@ async function markUnused(transaction: Sql, jobs: string[] | undefined): Promise
     .updateTable("templates")
     .set({ removing: 1 })
     .$if(jobs !== undefined, (update) => update.where("job", "in", jobs ?? []))
-    .where(({ not, exists, selectFrom, and }) => {
-      const versions = selectFrom("job_versions as v")
+    .where((eb) => {
+      const versions = eb
+        .selectFrom("job_versions as v")
         .select("v.job")
         .whereRef("v.job", "=", "templates.job")
         .whereRef("v.digest", "=", "templates.digest");
@@ -156,7 +157,7 @@ async function markUnused(transaction: Sql, jobs: string[] | undefined): Promise
           join.onRef("runs.job", "=", "v.job").onRef("runs.version", "=", "v.version"),
         )
         .where("status", "in", UNFINISHED);
-      return and([not(exists(current)), not(exists(running))]);
+      return eb.and([eb.not(eb.exists(current)), eb.not(eb.exists(running))]);
     })
     .execute();
   return await transaction

@@ -25,7 +25,7 @@ export interface RunLogPage extends LogPage {
   positionAt(offset: number): string;
 }
 
-export function offsetAfter({ entries, offset }: LogPage): number {
+function offsetAfter({ entries, offset }: LogPage): number {
   return entries.reduce((sum, entry) => sum + (entry.type === "output" ? entry.data.length : 1), offset);
 }
 

@@ -26,13 +26,13 @@ export class Supervisor {
       .selectFrom("runs")
       .select(["id", "owner", "cancel_reason"])
       .where("phase", "in", ["active", "cleaning"])
-      .where(({ eb, or, and }) => {
-        const isFree = or([
+      .where((eb) => {
+        const isFree = eb.or([
           eb("home", "is", null),
           eb("home", "=", home),
           eb("orphaned_at", "<", Date.now() - HOME_PATIENCE_MS),
         ]);
-        return or([eb("owner", "=", term.owner), and([eb("owner", "is", null), isFree])]);
+        return eb.or([eb("owner", "=", term.owner), eb.and([eb("owner", "is", null), isFree])]);
       })
       .execute();
     for (const { id, owner, cancel_reason } of rows) {

@@ -106,9 +106,9 @@ async function listDue(sql: Sql, now: number, after: ScheduleRow | undefined): P
     .selectFrom("schedules")
     .selectAll()
     .where("next_at", "<=", now)
-    .where(({ eb, refTuple, tuple }) => eb(refTuple("next_at", "job", "key"), ">", tuple(next_at, job, key)))
-    .where(({ exists, selectFrom }) =>
-      exists(selectFrom("jobs").select("name").whereRef("name", "=", "job").where("paused", "=", 0)),
+    .where((eb) => eb(eb.refTuple("next_at", "job", "key"), ">", eb.tuple(next_at, job, key)))
+    .where((eb) =>
+      eb.exists(eb.selectFrom("jobs").select("name").whereRef("name", "=", "job").where("paused", "=", 0)),
     )
     .orderBy("next_at")
     .orderBy("job")
@@ -147,10 +147,10 @@ async function commit(transaction: Sql, planned: Firing[]): Promise<void> {
       .insertInto("schedules")
       .values(batch)
       .onConflict((conflict) =>
-        conflict.columns(["job", "key"]).doUpdateSet(({ ref }) => ({
-          next_at: ref("excluded.next_at"),
-          missed_from: ref("excluded.missed_from"),
-          missed_to: ref("excluded.missed_to"),
+        conflict.columns(["job", "key"]).doUpdateSet((eb) => ({
+          next_at: eb.ref("excluded.next_at"),
+          missed_from: eb.ref("excluded.missed_from"),
+          missed_to: eb.ref("excluded.missed_to"),
         })),
       )
       .execute(),

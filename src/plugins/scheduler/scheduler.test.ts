@@ -33,7 +33,8 @@ test("a daily time fires once on each local day, all year, anywhere", async () =
         Date.UTC(2027, 0, 1),
         365,
       );
-      const days = times.map(new Intl.DateTimeFormat("en-CA", { timeZone }).format).map(Date.parse);
+      const dates = new Intl.DateTimeFormat("en-CA", { timeZone });
+      const days = times.map((time) => Date.parse(dates.format(time)));
       expect(days).toEqual(days.map((_, index) => days[0] + index * 86_400_000));
     }),
     { numRuns: 15 },
