@@ -9,6 +9,7 @@ export type * from "./log.ts";
 export type * from "./log-entry.ts";
 export type * from "./metric.ts";
 export type * from "./plugin.ts";
+export type * from "./provider.ts";
 export type * from "./queue.ts";
 export type * from "./scheduler.ts";
 export type * from "./usage.ts";

@@ -4,6 +4,7 @@ import type { EnvBuilder } from "./env-builder.ts";
 import type { EnvRunner } from "./env-runner.ts";
 import type { Log } from "./log.ts";
 import type { Metric } from "./metric.ts";
+import type { NodeProvider } from "./provider.ts";
 import type { Queue } from "./queue.ts";
 import type { Scheduler } from "./scheduler.ts";
 
@@ -13,6 +14,7 @@ export interface PluginKinds {
   envRunner: EnvRunner;
   log: Log;
   metric: Metric;
+  provider: NodeProvider;
   queue: Queue;
   scheduler: Scheduler;
 }

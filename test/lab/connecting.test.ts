@@ -210,7 +210,7 @@ describe.concurrent("doctor", () => {
     const { server } = proxy.through.files.kubeconfig.clusters[0].cluster;
     expect(await doctor({ server, ca })).toMatchObject({
       code: 1,
-      stdout: expect.stringContaining(`cannot reach ${server}`),
+      stdout: expect.stringContaining(`cannot reach ${new URL(server).origin}`),
     });
     expect(await doctor({ server: cluster.server, ca, token: "wrong" })).toMatchObject({
       code: 1,

@@ -1,0 +1,89 @@
+import type { Closable } from "./closable.ts";
+import type { Finding } from "./env-runner.ts";
+
+/**
+ * Starts and stops the machines of node groups. It decides nothing, and never talks to the cluster.
+ *
+ * A call that fails throws an `EnvironmentError`. Every call may be repeated. The core makes one changing call at
+ * a time for each group, but may read meanwhile. Once a change has resolved, `groups` shows it, even where the
+ * system behind is slow to: the provider remembers what it did until that system has caught up.
+ */
+export interface NodeProvider extends Closable {
+  /**
+   * Reads the named groups and all that the provider finds by itself, afresh. A name that it does not know is left
+   * out. It throws rather than give a part of the answer, since a missing instance would count as gone.
+   */
+  groups(named: string[]): Promise<ProviderGroup[]>;
+  /**
+   * Raises the target to `to`, and does not wait for machines to boot. It reads the target first: at `to` or more
+   * there is nothing to do, and at any other value than `from` it throws `busy` and changes nothing. A group that
+   * cannot grow so far throws `rejected`.
+   */
+  grow(group: string, change: { from: number; to: number }): Promise<void>;
+  /**
+   * Stops exactly these instances, and lowers the target by one for each, as far as the group's own minimum lets
+   * it. An id that is not in the group, or is already stopping, is ignored.
+   */
+  remove(group: string, instances: string[]): Promise<void>;
+  /** Gives up capacity that has no instance yet: from a fresh read, and never below the instances present. */
+  cancelUnfilled(group: string): Promise<void>;
+  /** Checks the connection and the rights, and changes nothing. A failed check is a finding, not a throw. */
+  diagnose(named: string[]): Promise<Finding[]>;
+}
+
+export interface ProviderGroup {
+  name: string;
+  min: number;
+  max: number;
+  /** How many instances the group is meant to have, not counting those that are stopping. */
+  target: number;
+  /** Machines that are switched off are not listed. */
+  instances: Instance[];
+  template: NodeTemplate;
+  /** Where it may put a new instance, as values of `topology.kubernetes.io/zone`. */
+  zones?: string[];
+  pricePerHour?: number;
+  watts?: number;
+  /** The Node of a stopped machine stays in the cluster, as on bare metal. */
+  keepsNodes?: boolean;
+  scaleDown?: GroupScaleDown;
+  /** The latest start that failed, where the provider can tell. `at` is in epoch milliseconds. */
+  failure?: { at: number; code: string; message: string };
+  /** What an operator should know, such as a tag that could not be read. */
+  warnings?: string[];
+}
+
+/** Its Node is the one with this `spec.providerID`, else the one with this name. */
+export interface Instance {
+  id: string;
+  state: "starting" | "running" | "stopping";
+  providerId?: string;
+  nodeName?: string;
+}
+
+/** What a new node will be like, as far as the provider knows. The core adds what it learns from real nodes. */
+export interface NodeTemplate {
+  /** `cpu` in cores, sizes in bytes, and the rest as counts. */
+  resources: Record<string, number>;
+  labels: Record<string, string>;
+  taints: Taint[];
+  /** Changes whenever new nodes may differ from earlier ones, as with a new image. */
+  version?: string;
+  /** Where `cpu` or `memory` is missing: the tag or right that would supply it. */
+  remedy?: string;
+}
+
+export interface Taint {
+  key: string;
+  value?: string;
+  effect: "NoSchedule" | "PreferNoSchedule" | "NoExecute";
+}
+
+/** A group's own values for these settings. Times are in milliseconds. */
+export interface GroupScaleDown {
+  scaleDownUtilizationThreshold?: number;
+  scaleDownGpuUtilizationThreshold?: number;
+  scaleDownUnneededTime?: number;
+  scaleDownUnreadyTime?: number;
+  ignoreDaemonsetsUtilization?: boolean;
+}
