@@ -5,6 +5,7 @@ export { type ConfigSubject, configCases } from "./config.ts";
 export { type EnvBuilderSubject, envBuilderCases } from "./env-builder.ts";
 export { envRunnerCases } from "./env-runner/index.ts";
 export type { EnvRunnerSubject } from "./env-runner/trial.ts";
+export { type ProviderSubject, providerCases } from "./provider.ts";
 export { type QueueSubject, queueCases } from "./queue.ts";
 export { type SchedulerSubject, schedulerCases } from "./scheduler.ts";
 export { type LogSubject, logCases } from "./log/index.ts";
