@@ -16,6 +16,8 @@ const BUILT_IN: { name: string; kinds: PluginKind[]; load: Loader }[] = [
   { name: "database", kinds: ["metric"], load: () => import("../metric/index.ts") },
   { name: "fair", kinds: ["queue"], load: () => import("../queue/index.ts") },
   { name: "calendar", kinds: ["scheduler"], load: () => import("../scheduler/index.ts") },
+  { name: "aws", kinds: ["provider"], load: () => import("../aws/index.ts") },
+  { name: "command", kinds: ["provider"], load: () => import("../command/index.ts") },
 ];
 
 export class PluginLoadError extends Error {}
