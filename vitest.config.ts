@@ -11,14 +11,13 @@ export default defineConfig({
         test: {
           name: "unit",
           include: ["{src,test}/**/*.test.ts"],
-          exclude: ["test/lab/**"],
+          exclude: ["test/lab/**", "test/autoscaler-lab/**"],
           testTimeout: 60_000,
           maxWorkers: 3,
         },
       },
       {
         extends: true,
-
         test: {
           name: "lab",
           include: ["test/lab/**/*.test.ts"],
@@ -26,6 +25,17 @@ export default defineConfig({
           hookTimeout: 120_000,
           maxWorkers: 3,
           maxConcurrency: 3,
+        },
+      },
+      {
+        extends: true,
+        // An autoscaler looks at a whole cluster, so each file has it to itself.
+        test: {
+          name: "autoscaler",
+          include: ["test/autoscaler-lab/**/*.test.ts"],
+          testTimeout: 240_000,
+          hookTimeout: 120_000,
+          fileParallelism: false,
         },
       },
     ],

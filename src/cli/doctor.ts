@@ -3,8 +3,10 @@ import { kubeconfigFiles } from "../clients/kubernetes/kubeconfig.ts";
 import type { Finding } from "../contracts/env-runner.ts";
 import { InputError } from "../formats/input-error.ts";
 import { errorText } from "../formats/thrown.ts";
+import { autoscalersIn } from "../server/capacity-sections.ts";
 import { loadConfiguration } from "../server/configuration.ts";
 import type { Environments } from "../server/environments.ts";
+import { examineAutoscaler } from "./autoscaler/examine.ts";
 import { type GlobalOptions, print, printJson } from "./terminal.ts";
 import { withWorkbench } from "./workbench.ts";
 
@@ -13,17 +15,32 @@ interface Options extends GlobalOptions {
 }
 
 export default async function doctor(_operands: string[], options: Options): Promise<number> {
-  const reports = await withWorkbench(await loadConfiguration(options.config), async ({ environments }) => {
+  const found = await withWorkbench(await loadConfiguration(options.config), async (bench) => {
+    const { environments, host } = bench;
     await environments.checkAll();
     const unknown = options.environment?.map((name) => environments.unknown(name)).find(Boolean);
     if (unknown) throw new InputError(`--environment: ${unknown}`);
     const names = options.environment ?? namesInUse(environments);
-    return await Promise.all(
-      names.map(async (name) => ({ name, findings: await examine(name, environments) })),
+    const specs = autoscalersIn(host.configuration).filter(
+      ({ environment }) => options.environment?.includes(environment) ?? true,
     );
+    const [ofEnvironments, autoscalers] = await Promise.all([
+      Promise.all(names.map(async (name) => ({ name, findings: await examine(name, environments) }))),
+      Promise.all(
+        specs.map(async (spec) => ({
+          name: spec.environment,
+          findings: await examineAutoscaler(spec, bench),
+        })),
+      ),
+    ]);
+    return { environments: ofEnvironments, autoscalers };
   });
+  const reports = [
+    ...found.environments,
+    ...found.autoscalers.map((report) => ({ ...report, name: `the autoscaler of ${report.name}` })),
+  ];
   const healthy = reports.every(({ findings }) => findings.every(({ level }) => level !== "error"));
-  if (options.json) printJson({ healthy, environments: reports });
+  if (options.json) printJson({ healthy, ...found });
   else for (const { name, findings } of reports) print([name, ...findings.map(formatFinding)].join("\n"));
   return healthy ? 0 : 1;
 }

@@ -5,6 +5,7 @@ import { InputError } from "../formats/input-error.ts";
 import { errorText } from "../formats/thrown.ts";
 import { EXIT_BAD_INPUT, printJson, say } from "./terminal.ts";
 import { addAdminCommands } from "./usage/admin.ts";
+import { addCapacityCommands } from "./usage/capacity.ts";
 import { addClientCommands } from "./usage/client.ts";
 import { addServerCommands } from "./usage/server.ts";
 import { addStandaloneCommands } from "./usage/standalone.ts";
@@ -19,7 +20,13 @@ const program = new Command("ebbtide")
   .configureHelp({ showGlobalOptions: true })
   .exitOverride();
 
-for (const add of [addStandaloneCommands, addServerCommands, addClientCommands, addAdminCommands])
+for (const add of [
+  addStandaloneCommands,
+  addCapacityCommands,
+  addServerCommands,
+  addClientCommands,
+  addAdminCommands,
+])
   add(program);
 
 try {

@@ -1,4 +1,3 @@
-import { pino } from "pino";
 import { isLoopback } from "../clients/http/proxy.ts";
 import { loadConfiguration } from "../server/configuration.ts";
 import { DataDirectory } from "../server/data-directory.ts";
@@ -6,10 +5,8 @@ import { type ServerOptions, serve as runServer } from "../server/server.ts";
 import { readAddress } from "../server/settings.ts";
 import { readFlag } from "./flags.ts";
 import { readJobFiles } from "./job-files.ts";
+import { becomeService } from "./service.ts";
 import { type GlobalOptions, print, say } from "./terminal.ts";
-
-// Nothing is lost by leaving sooner: all that matters is stored before it is acted on.
-const STOP_WITHIN_MS = 5000;
 
 interface Options extends GlobalOptions {
   data?: string;
@@ -25,27 +22,8 @@ export default async function serve(_operands: string[], options: Options): Prom
       ? configuration.server.listen
       : readFlag("--listen", options.listen, readAddress);
   const jobFiles = options.apply ? await readJobFiles(options.apply) : [];
-  const journal = pino(
-    {
-      base: undefined,
-      timestamp: pino.stdTimeFunctions.isoTime,
-      formatters: { level: (level) => ({ level }) },
-    },
-    process.stderr,
-  );
-  const stop = new AbortController();
-  const leaveSoon = (): void => void setTimeout(() => process.exit(), STOP_WITHIN_MS).unref();
-  for (const signal of ["SIGINT", "SIGTERM"]) {
-    process.on(signal, () => {
-      if (!stop.signal.aborted)
-        journal.info("stopping; running jobs go on, and are attached to at the next start");
-      stop.abort();
-      leaveSoon();
-    });
-  }
-  // A plugin can throw from a timer of its own, where no call is there to catch it.
-  process.on("uncaughtException", (error) =>
-    journal.error({ err: error }, "an error was not caught; the server goes on"),
+  const { journal, signal, leaveSoon } = becomeService(
+    "stopping; running jobs go on, and are attached to at the next start",
   );
 
   const onReady: ServerOptions["onReady"] = (facts) =>
@@ -55,10 +33,10 @@ export default async function serve(_operands: string[], options: Options): Prom
     await runServer(
       configuration,
       { data, address, jobFiles, keyIsLost: options.secretKeyLost ?? false, journal, onReady },
-      stop.signal,
+      signal,
     );
   } catch (error) {
-    if (!stop.signal.aborted) throw error;
+    if (!signal.aborted) throw error;
     journal.warn({ err: error }, "the server could not stop in order");
   } finally {
     leaveSoon();

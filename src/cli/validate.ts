@@ -1,4 +1,5 @@
 import { basename } from "node:path";
+import { groupsFile } from "../capacity/group-schema.ts";
 import type { EnvBuilder } from "../contracts/env-builder.ts";
 import { type Diagnostic, formatDiagnostic, InputError, type Problem } from "../formats/input-error.ts";
 import { isMapping } from "../formats/validation.ts";
@@ -42,6 +43,10 @@ export default async function validate(files: string[], options: Options): Promi
 async function judge(file: string, options: Options): Promise<Verdict> {
   try {
     const document = await YamlDocument.read(file);
+    if (isMapping(document.value) && "headroom" in document.value) {
+      await document.parse(groupsFile);
+      return { file, valid: true, errors: [], warnings: [] };
+    }
     if (isConfiguration(document)) {
       await withWorkbench(await readConfiguration(document), ({ environments }) => environments.checkAll());
       return { file, valid: true, errors: [], warnings: [] };

@@ -22,7 +22,7 @@ export interface NodeProvider extends Closable {
   grow(group: string, change: { from: number; to: number }): Promise<void>;
   /**
    * Stops exactly these instances, and lowers the target by one for each, as far as the group's own minimum lets
-   * it. An id that is not in the group, or is already stopping, is ignored.
+   * it, and never so that another instance is stopped. An id that is not in the group, or is stopping, is ignored.
    */
   remove(group: string, instances: string[]): Promise<void>;
   /** Gives up capacity that has no instance yet: from a fresh read, and never below the instances present. */

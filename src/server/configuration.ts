@@ -3,6 +3,7 @@ import { dirname, resolve } from "node:path";
 import * as z from "zod";
 import { filledText, flag, mapping, namedEntries, positiveDuration, section } from "../formats/fields.ts";
 import { YamlDocument } from "../formats/yaml-document.ts";
+import { capacitySections, checkCapacity } from "./capacity-sections.ts";
 import { serverSections } from "./settings.ts";
 
 export const DEFAULT_CONFIGURATION_FILE = "ebbtide.yaml";
@@ -39,6 +40,7 @@ export const configurationSchema = mapping({
     }),
   ),
   ...serverSections,
+  ...capacitySections,
 });
 
 export interface Configuration extends z.output<typeof configurationSchema> {
@@ -59,5 +61,7 @@ export async function loadConfiguration(file: string | undefined): Promise<Confi
 export async function readConfiguration(document: YamlDocument): Promise<Configuration> {
   const settings =
     document.value === null ? configurationSchema.parse({}) : await document.parse(configurationSchema);
+  const problems = checkCapacity(settings);
+  if (problems.length > 0) throw document.error(problems);
   return { ...settings, document, written: true, baseDirectory: resolve(dirname(document.file)) };
 }

@@ -1,7 +1,10 @@
+import type { KubernetesClient } from "../clients/kubernetes/client.ts";
+import type { Connection } from "../clients/kubernetes/connection.ts";
 import type { EnvBuilder } from "../contracts/env-builder.ts";
 import type { EnvRunner } from "../contracts/env-runner.ts";
 import type { Plugin } from "../contracts/plugin.ts";
 import { digestOf } from "../formats/digest.ts";
+import { InputError } from "../formats/input-error.ts";
 import { suggest } from "../formats/suggestion.ts";
 import type { EnvironmentSet } from "../jobs/environment-set.ts";
 import { builtInNames } from "../plugins/loader/load.ts";
@@ -67,6 +70,21 @@ export class Environments implements EnvironmentSet {
     return once(this.#runners, name, () => this.#host.create(this.#use("envRunner", name)));
   }
 
+  /** A client of its own for an environment's cluster. */
+  async connect(name: string): Promise<KubernetesClient> {
+    const problem = this.#whyNoCluster(name);
+    if (problem) throw new InputError(problem);
+    const [{ KubernetesClient: Client }, { findCluster }] = await Promise.all([
+      import("../clients/kubernetes/client.ts"),
+      import("../clients/kubernetes/connection.ts"),
+    ]);
+    const use = this.#use("envRunner", name);
+    const server = this.#host.serverContextOf(use);
+    const pin = server && ((current: string) => server.pin("context", current));
+    const connection = (await this.#host.optionsOf(use)) as Connection;
+    return new Client(await findCluster(connection, this.#host.configuration.baseDirectory, pin));
+  }
+
   /** Throws at the first mistake in the configuration, whether or not a job would meet it. */
   async checkAll(): Promise<void> {
     await this.#host.checkSingles();
@@ -95,7 +113,17 @@ export class Environments implements EnvironmentSet {
       const message = path.length === 1 && defaultEnvironment === undefined ? undefined : this.unknown(name);
       return message ? [{ path, message }] : [];
     });
+    for (const name of Object.keys(this.#host.configuration.autoscalers)) {
+      const message = this.#whyNoCluster(name);
+      if (message) problems.push({ path: ["autoscalers", name], message });
+    }
     if (problems.length > 0) throw document.error(problems);
+  }
+
+  /** One that is switched off for jobs still says where its cluster is. */
+  #whyNoCluster(name: string): string | undefined {
+    if (this.typeOf(name) === "kubernetes") return undefined;
+    return this.unknown(name) ?? `the environment ${name} is no Kubernetes cluster`;
   }
 
   #isEnabled(name: string): boolean {

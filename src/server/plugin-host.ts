@@ -28,8 +28,9 @@ type SingleKind = keyof typeof DEFAULTS;
 export interface Residence {
   installation: string;
   stateDirectory: string;
-  /** With it, plugins are also kept from hanging the server. */
   server?: ServerContext;
+  /** Plugins are then kept from hanging the process. */
+  isService?: boolean;
 }
 
 const NO_CONFIG: Config = { setting: async () => undefined, secret: async () => undefined };
@@ -59,6 +60,19 @@ export class PluginHost {
     };
   }
 
+  providerUse(name: string): PluginUse<"provider"> {
+    const { type = name, ...options } = this.configuration.providers[name] ?? {};
+    const path = ["providers", name];
+    return {
+      kind: "provider",
+      specifier: type,
+      specifierPath: [...path, "type"],
+      options,
+      optionsPath: path,
+      instance: `providers/${name}`,
+    };
+  }
+
   config(): Promise<Config> {
     return (this.#config ??= this.create(this.useOf("config")));
   }
@@ -73,14 +87,23 @@ export class PluginHost {
   }
 
   async create<Kind extends PluginKind>(use: PluginUse<Kind>): Promise<PluginKinds[Kind]> {
-    const plugin = await this.load(use);
+    return await this.#instantiate(use, await this.load(use), await this.optionsOf(use));
+  }
+
+  /** With their settings and secrets filled in. */
+  async optionsOf(use: PluginUse<PluginKind>): Promise<unknown> {
     const options = await readOptions(
-      plugin,
+      await this.load(use),
       use.options,
       use.kind === "config" ? NO_CONFIG : await this.config(),
     );
     if (options.problems) throw this.#refuse(under(use.optionsPath, options.problems));
-    return await this.#instantiate(use, plugin, options.value);
+    return options.value;
+  }
+
+  serverContextOf({ instance }: PluginUse<PluginKind>): ServerContext | undefined {
+    const { server } = this.#residence;
+    return server && { ...server, pin: (name, value) => server.pin(`${instance} ${name}`, value) };
   }
 
   /** Checks the options without their settings and secrets. The result is `undefined` where it needs them. */
@@ -96,6 +119,7 @@ export class PluginHost {
       const { use, options } = this.configuration.plugins[kind];
       if (use !== undefined || Object.keys(options).length > 0) await this.check(this.useOf(kind));
     }
+    for (const name of Object.keys(this.configuration.providers)) await this.check(this.providerUse(name));
   }
 
   /** For a plugin that is only asked to check things, on a machine that may not have the secrets. */
@@ -114,18 +138,15 @@ export class PluginHost {
     options: unknown,
   ): Promise<PluginKinds[Kind]> {
     try {
-      const { installation, stateDirectory, server } = this.#residence;
+      const { installation, stateDirectory, isService } = this.#residence;
       const { baseDirectory, plugins } = this.configuration;
       const context = {
         installation,
         stateDirectory: join(stateDirectory, use.instance),
         baseDirectory,
-        server: server && {
-          ...server,
-          pin: (name: string, value: string) => server.pin(`${use.instance} ${name}`, value),
-        },
+        server: this.serverContextOf(use),
       };
-      const made = server
+      const made = isService
         ? await createGuarded(plugin, options, context, plugins.timeout)
         : await plugin.create(options, context);
       this.#made.push(made);

@@ -19,6 +19,7 @@ import { migrate } from "../store/migrate.ts";
 import { pinSetting } from "../store/settings.ts";
 import { CORE_SCHEMA } from "../store/tables.ts";
 import { ensureAdmin } from "./access/first-admin.ts";
+import { prepareAutoscalers } from "./autoscalers.ts";
 import type { Configuration } from "./configuration.ts";
 import type { DataDirectory } from "./data-directory.ts";
 import { Engine } from "./engine.ts";
@@ -70,6 +71,7 @@ async function assembleAndRun(
   const host = new PluginHost(configuration, {
     installation: await pinSetting(store.sql, "installation", randomBytes(6).toString("hex")),
     stateDirectory: data.file("plugins"),
+    isService: true,
     server: { databaseUrl, pin: (name, value) => pinSetting(store.sql, `pin ${name}`, value) },
   });
   atEnd(() => host.close());
@@ -94,6 +96,10 @@ async function assembleAndRun(
   const room = await Room.open(configuration.concurrency, environments, journal);
   const templates = new Templates(store, environments);
   const instruments = new Instruments(store.sql, room, environments.names, trouble);
+  const autoscalers = await prepareAutoscalers(host, environments, {
+    registry: instruments.registry,
+    journal,
+  });
   const catalog = new Catalog(store, environments, scheduler, templates);
   const desk = new FrontDesk(store, scheduler, {
     trouble,
@@ -130,6 +136,7 @@ async function assembleAndRun(
     desk,
     limits: room,
     instruments,
+    autoscalers: autoscalers.posts,
     trouble,
     onJobsChanged,
   };
@@ -138,7 +145,10 @@ async function assembleAndRun(
   atEnd(() => app.close());
   const url = await listen(app, options.address, configuration.server.tls ? "https" : "http");
   options.onReady({ url, database: store.database.name, tokenFile });
-  await engine.run(services, { lease, health, scheduler, queue, retention: configuration.retention }, signal);
+  await Promise.all([
+    engine.run(services, { lease, health, scheduler, queue, retention: configuration.retention }, signal),
+    autoscalers.run(signal),
+  ]);
 }
 
 async function readCertificate({

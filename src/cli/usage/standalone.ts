@@ -13,14 +13,14 @@ export function addStandaloneCommands(program: Command): void {
 
   program
     .command("validate")
-    .description("check job and configuration files")
+    .description("check job, configuration and groups files")
     .argument("<file...>")
     .option("-e, --environment <name>", "check jobs against this environment, in place of their own")
     .action(action(() => import("../validate.ts")));
 
   program
     .command("doctor")
-    .description("check each environment, and name each missing right")
+    .description("check each environment and autoscaler, and name each missing right")
     .option("-e, --environment <name>", "check only this one; repeat it for more", collect)
     .action(action(() => import("../doctor.ts")));
 

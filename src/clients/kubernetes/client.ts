@@ -24,7 +24,7 @@ interface Call {
   timeoutMs?: number;
 }
 
-type Method = "GET" | "POST" | "PATCH" | "DELETE";
+type Method = "GET" | "POST" | "PUT" | "PATCH" | "DELETE";
 
 /** A thin client. It repeats a call only with renewed credentials; what else to repeat is up to the caller. */
 export class KubernetesClient {

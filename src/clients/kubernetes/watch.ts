@@ -6,12 +6,14 @@ import { ApiError } from "./errors.ts";
 
 const PAGE = 500;
 
-export interface WatchListener<T> {
+export interface WatchListener<T, Kept = T> {
+  /** Applied to each page of a list as it comes, so that a large cluster is never in memory whole. */
+  reduce?(object: T): Kept;
   /** All that exists, after each list. */
-  replace(objects: T[]): void;
+  replace(objects: Kept[]): void;
   update(object: T, deleted: boolean): void;
   /** From now until the next call, what the listener knows may be old. */
-  interrupted(): void;
+  interrupted(cause: unknown): void;
   resumed(): void;
 }
 
@@ -26,10 +28,10 @@ type WatchEvent<T> =
   { type: "ADDED" | "MODIFIED" | "DELETED" | "BOOKMARK"; object: T } | { type: "ERROR"; object: V1Status };
 
 /** Keeps a listener up to date, through any failure, until the signal aborts. */
-export async function watchObjects<T extends KubernetesObject>(
+export async function watchObjects<T extends KubernetesObject, Kept = T>(
   client: KubernetesClient,
   target: WatchTarget,
-  listener: WatchListener<T>,
+  listener: WatchListener<T, Kept>,
   signal: AbortSignal,
 ): Promise<void> {
   const pauses = new Backoff(100, 5000);
@@ -50,7 +52,7 @@ export async function watchObjects<T extends KubernetesObject>(
         if (event.type !== "BOOKMARK") listener.update(event.object, event.type === "DELETED");
       }
     } catch (error) {
-      listener.interrupted();
+      listener.interrupted(error);
       // Besides 410, a version can be too new after a restore. Only a cut connection leaves it surely good.
       if (error instanceof ApiError && error.status !== 429) version = undefined;
       pauseMs = failureOf(error).retryAfterMs;
@@ -61,29 +63,36 @@ export async function watchObjects<T extends KubernetesObject>(
   }
 }
 
-async function list<T extends KubernetesObject>(
+async function list<T extends KubernetesObject, Kept>(
   client: KubernetesClient,
   { path, query }: WatchTarget,
-  listener: WatchListener<T>,
+  listener: WatchListener<T, Kept>,
   signal: AbortSignal,
 ): Promise<string | undefined> {
-  const { items, version } = await listObjects<T>(client, path, query, signal);
+  const { items, version } = await listObjects<T, Kept>(
+    client,
+    path,
+    query,
+    signal,
+    listener.reduce?.bind(listener),
+  );
   listener.replace(items);
   return version;
 }
 
-export async function listObjects<T extends KubernetesObject>(
+export async function listObjects<T extends KubernetesObject, Kept = T>(
   client: KubernetesClient,
   path: string,
   query: Query,
   signal?: AbortSignal,
-): Promise<{ items: T[]; version: string | undefined }> {
-  const items: T[] = [];
+  reduce = (object: T) => object as unknown as Kept,
+): Promise<{ items: Kept[]; version: string | undefined }> {
+  const items: Kept[] = [];
   for (let next: string | undefined; ; ) {
     const page: Pick<KubernetesListObject<T>, "items"> & {
       metadata: { continue?: string; resourceVersion?: string };
     } = await client.request("GET", path, { query: { ...query, limit: PAGE, continue: next }, signal });
-    items.push(...page.items);
+    for (const object of page.items) items.push(reduce(object));
     next = page.metadata.continue;
     if (!next) return { items, version: page.metadata.resourceVersion };
   }

@@ -1,5 +1,5 @@
-import type { V1SelfSubjectAccessReview } from "@kubernetes/client-node";
 import type { KubernetesClient } from "../../clients/kubernetes/client.ts";
+import { isAllowed } from "../../clients/kubernetes/rights.ts";
 import type { Finding } from "../../contracts/env-runner.ts";
 
 interface Right {
@@ -19,7 +19,7 @@ const RIGHTS: Right[] = [
 export async function checkRights(client: KubernetesClient, namespace: string): Promise<Finding[]> {
   const checks = RIGHTS.flatMap(({ resource, verbs, optionalFor }) =>
     verbs.map(async (verb): Promise<Finding[]> => {
-      if (await isAllowed(client, namespace, resource, verb)) return [];
+      if (await isAllowed(client, { namespace, resource, verb })) return [];
       const message = `missing right: ${verb} ${resource} in ${namespace}`;
       return [
         optionalFor
@@ -33,20 +33,4 @@ export async function checkRights(client: KubernetesClient, namespace: string): 
     }),
   );
   return (await Promise.all(checks)).flat();
-}
-
-async function isAllowed(
-  client: KubernetesClient,
-  namespace: string,
-  path: string,
-  verb: string,
-): Promise<boolean> {
-  const [resource, subresource] = path.split("/");
-  const body = { spec: { resourceAttributes: { namespace, resource, subresource, verb } } };
-  const review = await client.request<V1SelfSubjectAccessReview>(
-    "POST",
-    "/apis/authorization.k8s.io/v1/selfsubjectaccessreviews",
-    { body },
-  );
-  return review.status?.allowed === true;
 }

@@ -16,6 +16,7 @@ import type { Limits } from "../../jobs/queue/occupancy.ts";
 import type { Vault } from "../../jobs/secrets/vault.ts";
 import type { Store } from "../../store/store.ts";
 import type { Principal, Role } from "../access/rights.ts";
+import type { Post } from "../autoscalers.ts";
 import type { Configuration } from "../configuration.ts";
 import type { Instruments } from "../instruments.ts";
 
@@ -39,6 +40,7 @@ export interface Backend {
   log: Log;
   metric: Metric;
   instruments: Instruments;
+  autoscalers: readonly Post[];
   trouble: () => string | undefined;
   /** Tells the server's loops that jobs have changed, which they would otherwise find a little later. */
   onJobsChanged: () => void;

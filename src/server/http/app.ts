@@ -15,6 +15,7 @@ import { installGate } from "./gate.ts";
 import { installInput } from "./input.ts";
 import { problem, sendProblem } from "./problems.ts";
 import { adminRoutes } from "./routes/admin.ts";
+import { capacityRoutes } from "./routes/capacity.ts";
 import { hookRoutes } from "./routes/hooks.ts";
 import { jobRoutes } from "./routes/jobs.ts";
 import { logRoutes } from "./routes/logs.ts";
@@ -75,6 +76,7 @@ export async function buildApp(
         runRoutes,
         logRoutes,
         usageRoutes,
+        capacityRoutes,
         hookRoutes,
         sessionRoutes,
         adminRoutes,

@@ -1,0 +1,81 @@
+import { formatDuration } from "../../formats/duration.ts";
+import type { Plan, ScaleUp } from "../planner/plan.ts";
+import type { Pod } from "../snapshot/pod.ts";
+import type { Entry } from "./census.ts";
+import type { Turn } from "./turn.ts";
+
+/** The scheduler tries an unschedulable Pod again within 10 s of a node's arrival. */
+const SETTLE_MS = 15_000;
+
+/**
+ * The scheduler does not place Pods as planned, and nor does a second plan. Until a Pod's nodes have come and have
+ * been filled, it would seem to need more.
+ */
+export function holdBackFor(
+  { observation, memory }: Turn,
+  entries: readonly Entry[],
+): (pod: Pod) => string | undefined {
+  const { now, settings, snapshot, underway } = observation;
+  for (const pod of memory.promises.keys()) {
+    const found = snapshot.pods.get(pod);
+    if (found?.nodeName) memory.progressAt = now;
+    if (!found || found.nodeName) memory.promises.delete(pod);
+  }
+  for (const { memory: group } of entries)
+    memory.progressAt = Math.max(memory.progressAt, group.joinedAt ?? 0);
+  const awaited = new Set(underway.flatMap((action) => (action.type === "grow" ? [action.group] : [])));
+  for (const {
+    name,
+    group,
+    counts,
+    memory: { joinedAt = 0, grownAt = 0 },
+  } of entries)
+    if (group.coming + counts.registered.notStarted > 0 && joinedAt <= grownAt) awaited.add(name);
+  if (now - memory.progressAt >= SETTLE_MS)
+    for (const [pod, group] of memory.promises) if (!awaited.has(group)) memory.promises.delete(pod);
+
+  return ({ key, unschedulable, createdAt = 0, traits }) => {
+    if (!unschedulable) return "the scheduler has not found it unschedulable";
+    const delay = Math.max(traits.scaleUpDelayMs ?? 0, settings.newPodScaleUpDelay);
+    if (delay > 0 && now - createdAt < delay)
+      return `it is younger than its scale-up delay of ${formatDuration(delay)}`;
+    return memory.promises.has(key) ? `nodes of ${memory.promises.get(key)} were added for it` : undefined;
+  };
+}
+
+export function orderNodes(
+  turn: Turn,
+  plan: Plan,
+  entries: readonly Entry[],
+  replaced: ReadonlySet<string>,
+): void {
+  for (const entry of entries) {
+    const orders = plan.scaleUp.filter(
+      ({ group, replaces }) => group === entry.name && (!replaces || replaced.has(replaces)),
+    );
+    if (orders.length > 0) order(turn, entry, orders);
+  }
+  for (const { pod, reason, waiting } of plan.unplaced)
+    if (!waiting && turn.observation.snapshot.pods.has(pod))
+      turn.notes.push({ event: "NotTriggerScaleUp", pod, message: reason });
+}
+
+function order(turn: Turn, { name, group, memory }: Entry, orders: readonly ScaleUp[]): void {
+  const [from, to] = [group.size, orders.reduce((size, { nodes }) => size + nodes.length, group.size)];
+  const isTaken = turn.act({
+    type: "grow",
+    group: name,
+    from,
+    to,
+    reason: orders.map(({ reason }) => reason).join("; "),
+  });
+  if (!isTaken || !turn.observation.acts) return;
+  memory.grownAt = turn.observation.now;
+  const message = `a node is added for it: ${name} grows from ${from} to ${to} (max: ${group.max})`;
+  for (const { nodes } of orders.filter(({ replaces }) => !replaces)) {
+    for (const pod of nodes.flatMap(({ pods }) => pods)) {
+      turn.memory.promises.set(pod, name);
+      turn.notes.push({ event: "TriggeredScaleUp", pod, message });
+    }
+  }
+}

@@ -1,0 +1,70 @@
+import type { Plan } from "../planner/plan.ts";
+import { backoffLeft, type Census } from "./census.ts";
+import type { NodeCounts } from "./health.ts";
+import type { Turn } from "./turn.ts";
+
+export interface GroupReport {
+  name: string;
+  min: number;
+  max: number;
+  target: number;
+  counts: NodeCounts;
+  unhealthy: string | undefined;
+  isGrowing: boolean;
+  backoff: { until: number; code: string; message: string } | undefined;
+  /** How many of its nodes are unneeded. */
+  candidates: number;
+  warnings: string[];
+}
+
+/** How things stand after one step. */
+export interface Report {
+  time: number;
+  unhealthy: string | undefined;
+  counts: NodeCounts;
+  groups: GroupReport[];
+  unschedulable: number;
+  plan: Plan;
+  /** Why each unneeded node is still there. */
+  waits: Record<string, string>;
+}
+
+export function reportOn(
+  { observation, memory, actions }: Turn,
+  census: Census,
+  plan: Plan,
+  waits: Map<string, string>,
+): Report {
+  const { now, snapshot, acts } = observation;
+  let unschedulable = 0;
+  for (const pod of snapshot.pods.values()) if (pod.unschedulable) unschedulable++;
+  const groups = census.entries.map((entry): GroupReport => {
+    const { name, group, counts, unhealthy, warnings, machines } = entry;
+    const { backoff } = entry.memory;
+    const isAsked = acts && actions.some((action) => action.type === "grow" && action.group === name);
+    return {
+      name,
+      min: group.min,
+      max: group.max,
+      target: group.size,
+      counts,
+      unhealthy,
+      isGrowing: isAsked || group.coming + counts.registered.notStarted > 0,
+      backoff:
+        backoff && backoffLeft(entry, now) > 0
+          ? { until: backoff.at + backoff.forMs, code: backoff.code, message: backoff.message }
+          : undefined,
+      candidates: machines.filter(({ node }) => memory.unneededSince.has(node.name)).length,
+      warnings,
+    };
+  });
+  return {
+    time: now,
+    unhealthy: census.unhealthy,
+    counts: census.counts,
+    groups,
+    unschedulable,
+    plan,
+    waits: Object.fromEntries(waits),
+  };
+}

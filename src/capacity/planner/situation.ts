@@ -1,0 +1,72 @@
+// What the planner is given.
+import type { ExpectedDemand } from "../../contracts/demand.ts";
+import type { GroupScaleDown, Taint } from "../../contracts/provider.ts";
+import type { Settings } from "../settings.ts";
+import type { Node } from "../snapshot/node.ts";
+import type { Pod } from "../snapshot/pod.ts";
+import type { Resources } from "../snapshot/resources.ts";
+import type { Labels } from "../snapshot/selectors.ts";
+import type { Snapshot } from "../snapshot/snapshot.ts";
+import type { AttachLimits } from "../snapshot/storage.ts";
+
+export interface Situation {
+  now: number;
+  settings: Settings;
+  snapshot: Snapshot;
+  groups: Group[];
+  /** Every node of the snapshot. */
+  members: Member[];
+  demand: readonly ExpectedDemand[];
+  /** For the `priority` expander: patterns of group names, by priority. */
+  priorities?: Priorities;
+  /** Says why a pending Pod is no reason to add a node yet. It still takes free room. */
+  holdBack?: (pod: Pod) => string | undefined;
+  /** Nodes that have long been unneeded are tried first, so that the choice does not wander. */
+  unneededSince?: ReadonlyMap<string, number>;
+  /** Says why a node that is not needed must stay all the same. */
+  spare?: (node: string) => string | undefined;
+}
+
+export type Priorities = { priority: number; patterns: RegExp[] }[];
+
+export interface Group {
+  name: string;
+  min: number;
+  max: number;
+  /** The nodes that it has or will have. */
+  size: number;
+  /** Of those, how many have no Node yet. */
+  coming: number;
+  /** The zones of those, as far as they are known. */
+  comingZones: string[];
+  template: Template | undefined;
+  /** Why it cannot grow now. */
+  unavailable: string | undefined;
+  /** Why its real nodes are not what its configuration says. */
+  lesson: string | undefined;
+  /** Where a new node may land, likeliest first. Empty where the template's labels say it. */
+  zones: string[];
+  /** Labels that only name the group. */
+  ownLabels: string[];
+  pricePerHour: number | undefined;
+  watts: number | undefined;
+  keepsNodes: boolean;
+  scaleDown: GroupScaleDown;
+}
+
+export interface Template {
+  allocatable: Resources;
+  capacity: Resources;
+  labels: Labels;
+  taints: Taint[];
+  attachLimits: AttachLimits;
+  /** What its static Pods take. */
+  reserved: Resources;
+}
+
+export interface Member {
+  node: Node;
+  group: Group | undefined;
+  /** `gone`: its machine is off or on its way out. */
+  condition: "ready" | "starting" | "unready" | "gone";
+}

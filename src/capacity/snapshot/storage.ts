@@ -1,0 +1,182 @@
+import * as z from "zod";
+import { keyOf, metadata } from "./metadata.ts";
+import { quantities, resourcesOf } from "./resources.ts";
+import {
+  type Labels,
+  labelSelector,
+  labelsOf,
+  type NodeTerm,
+  nodeSelector,
+  REGION,
+  type Requirement,
+  type Selector,
+  selectorOf,
+  ZONE,
+} from "./selectors.ts";
+
+interface Disk {
+  className: string;
+  bytes: number;
+  accessModes: string[];
+  volumeMode: string;
+}
+
+export interface Volume extends Disk {
+  name: string;
+  labels: Labels;
+  driver: string | undefined;
+  /** A node must meet one term of each list. */
+  reach: NodeTerm[][];
+  /** The claim that it is bound to or set aside for. */
+  claim: string | undefined;
+  available: boolean;
+}
+
+export interface Claim extends Disk {
+  key: string;
+  volume: string | undefined;
+  selector: Selector;
+  /** Where its volume is being made. */
+  selectedNode: string | undefined;
+  unusable: boolean;
+}
+
+export interface StorageClass {
+  name: string;
+  /** `undefined` where volumes are only made by hand. */
+  driver: string | undefined;
+  waitsForPod: boolean;
+  reach: NodeTerm[][];
+}
+
+/** How many volumes of each driver a node can attach. */
+export type AttachLimits = Readonly<Record<string, number>>;
+
+const EBS = "ebs.csi.aws.com";
+const OLD_NAMES = {
+  [ZONE]: "failure-domain.beta.kubernetes.io/zone",
+  [REGION]: "failure-domain.beta.kubernetes.io/region",
+};
+
+const maybeText = z.string().nullish();
+const disk = {
+  storageClassName: maybeText,
+  accessModes: z.array(z.string()).nullish(),
+  volumeMode: maybeText,
+};
+const phase = z.object({ phase: maybeText }).nullish();
+
+export const volumeObject = z.object({
+  metadata,
+  spec: z.object({
+    ...disk,
+    capacity: quantities,
+    csi: z.object({ driver: z.string() }).nullish(),
+    awsElasticBlockStore: z.object({}).nullish(),
+    claimRef: z.object({ name: z.string(), namespace: maybeText }).nullish(),
+    nodeAffinity: z.object({ required: nodeSelector }).nullish(),
+  }),
+  status: phase,
+});
+
+export const claimObject = z.object({
+  metadata,
+  spec: z.object({
+    ...disk,
+    volumeName: maybeText,
+    selector: labelSelector,
+    resources: z.object({ requests: quantities }).nullish(),
+  }),
+  status: phase,
+});
+
+const topology = z.object({ key: z.string(), values: z.array(z.string()) });
+export const classObject = z.object({
+  metadata,
+  provisioner: maybeText,
+  volumeBindingMode: maybeText,
+  allowedTopologies: z.array(z.object({ matchLabelExpressions: z.array(topology).nullish() })).nullish(),
+});
+
+const driver = z.object({
+  name: z.string(),
+  allocatable: z.object({ count: z.number().nullish() }).nullish(),
+});
+export const csiNodeObject = z.object({ metadata, spec: z.object({ drivers: z.array(driver).nullish() }) });
+
+function diskOf(spec: z.output<z.ZodObject<typeof disk>>, size: z.output<typeof quantities>): Disk {
+  return {
+    className: spec.storageClassName ?? "",
+    bytes: resourcesOf(size).storage ?? 0,
+    accessModes: spec.accessModes ?? [],
+    volumeMode: spec.volumeMode ?? "Filesystem",
+  };
+}
+
+export function readVolume({ metadata: about, spec, status }: z.output<typeof volumeObject>): Volume {
+  const labels = labelsOf(about.labels);
+  const terms = spec.nodeAffinity?.required?.nodeSelectorTerms;
+  return {
+    ...diskOf(spec, spec.capacity),
+    name: about.name,
+    labels,
+    driver: spec.csi?.driver ?? (spec.awsElasticBlockStore ? EBS : undefined),
+    reach: [...(terms ? [terms] : []), ...zonesOf(labels)],
+    claim: spec.claimRef ? keyOf(spec.claimRef) : undefined,
+    available: (status?.phase ?? "Available") === "Available" && !about.deletionTimestamp,
+  };
+}
+
+/** Older volumes name their zones in labels. A node with no such label at all can use any of them. */
+function zonesOf(labels: Labels): NodeTerm[][] {
+  const absent = (key: string): Requirement => ({ key, operator: "DoesNotExist" });
+  const unzoned = { matchExpressions: Object.entries(OLD_NAMES).flat().map(absent) };
+  return Object.entries(OLD_NAMES).flatMap(([name, oldName]) => {
+    const within = (key: string, zones: string): Requirement => ({
+      key,
+      operator: "In",
+      values: zones.split("__"),
+    });
+    const [zones, oldZones] = [labels[name], labels[oldName]];
+    const byName = zones ? [[within(name, zones)]] : [];
+    const byOldName = oldZones
+      ? [[within(oldName, oldZones)], [absent(oldName), within(name, oldZones)]]
+      : [];
+    return [byName, byOldName]
+      .filter((choices) => choices.length > 0)
+      .map((choices) => [...choices.map((matchExpressions) => ({ matchExpressions })), unzoned]);
+  });
+}
+
+export function readClaim({ metadata: about, spec, status }: z.output<typeof claimObject>): Claim {
+  return {
+    ...diskOf(spec, spec.resources?.requests),
+    key: keyOf(about),
+    volume: spec.volumeName || undefined,
+    selector: selectorOf(spec.selector) ?? [],
+    selectedNode: about.annotations?.["volume.kubernetes.io/selected-node"],
+    unusable: status?.phase === "Lost" || Boolean(about.deletionTimestamp),
+  };
+}
+
+export function readClass(object: z.output<typeof classObject>): StorageClass {
+  const { provisioner, allowedTopologies } = object;
+  const terms = allowedTopologies?.map(({ matchLabelExpressions }) => ({
+    matchExpressions: matchLabelExpressions?.map((allowed): Requirement => ({ ...allowed, operator: "In" })),
+  }));
+  const isManual = !provisioner || provisioner === "kubernetes.io/no-provisioner";
+  return {
+    name: object.metadata.name,
+    driver: isManual ? undefined : provisioner === "kubernetes.io/aws-ebs" ? EBS : provisioner,
+    waitsForPod: object.volumeBindingMode === "WaitForFirstConsumer",
+    reach: terms?.length ? [terms] : [],
+  };
+}
+
+export function readAttachLimits({ spec }: z.output<typeof csiNodeObject>): AttachLimits {
+  return Object.fromEntries(
+    (spec.drivers ?? []).flatMap(({ name, allocatable }) =>
+      typeof allocatable?.count === "number" ? [[name, allocatable.count]] : [],
+    ),
+  );
+}
