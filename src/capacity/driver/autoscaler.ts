@@ -1,4 +1,5 @@
 // Runs the controller against a real cluster. It decides nothing itself, but for when to look.
+import { setMaxListeners } from "node:events";
 import type { Logger } from "pino";
 import type { KubernetesClient } from "../../clients/kubernetes/client.ts";
 import type { ExpectedDemand } from "../../contracts/demand.ts";
@@ -92,6 +93,8 @@ export class Autoscaler {
 
   async run(signal: AbortSignal): Promise<void> {
     const { client, settings, metrics } = this.#setup;
+    // Each watch listens to it, and Node takes more than ten listeners for a leak.
+    setMaxListeners(0, signal);
     const onError = (error: unknown): void => {
       metrics.countError("internalError");
       this.#rest(`a pass failed: ${errorText(error)}`);
