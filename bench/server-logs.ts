@@ -29,7 +29,7 @@ export function serverLogs(): Promise<Figure[]> {
         server,
         "steadily",
         [0, 1],
-        "while [ $((left -= 1)) -ge 0 ]; do head -c 262144; sleep 0.04; done; cat",
+        "while [ $((left -= 1)) -ge 0 ]; do head -c 262144; sleep 0.035; done; cat",
       )),
       ...(await store(server, "flat out", [2, 3], "cat")),
       ...(await searches(server)),

@@ -26,7 +26,9 @@ export function replace(
   const cost = (group: Group | undefined): number => group?.[key] ?? Number.NaN;
   const most = cost(seat.group) * (1 - situation.settings.replaceMinSaving);
   const offers = shop.offers.filter((offer) => cost(offer.group) <= most && !shop.whyNot(offer));
-  if (offers.length === 0 || relocation.onto(isReady)) return undefined;
+  if (offers.length === 0) return undefined;
+  if (relocation.onto(isReady))
+    return { orders: [], reason: "its Pods fit elsewhere, which costs less than any replacement" };
 
   const first = cluster.sites.length;
   const basis = key === "watts" ? "watts" : "price";

@@ -179,7 +179,7 @@ class ScaleDown {
       // Each replacement must stand alone, since the others may never be carried out.
       for (const site of this.#world.cluster.sites.slice(first)) this.#world.cluster.close(site);
       this.#plan.scaleUp.push(...replacement.orders);
-      this.#remove(seat, relocation, replacement.reason, true);
+      this.#remove(seat, relocation, replacement.reason, replacement.orders.length > 0);
       this.#verdicts.set(seat, undefined);
       left--;
     }
