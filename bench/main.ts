@@ -1,5 +1,10 @@
-// npm run bench [-- NAME...]
+// npm run bench [-- NAME... --pods FILE.csv --groups FILE.yaml --seed N]
 import { availableParallelism, cpus } from "node:os";
+import { parseArgs } from "node:util";
+import { readBurst } from "./capacity/burst.ts";
+import { burstCost, nodeCount } from "./capacity/packing.ts";
+import { planning } from "./capacity/planning.ts";
+import { settledCost } from "./capacity/settled.ts";
 import { bigLog } from "./big-log.ts";
 import { dueAtOnce } from "./due-at-once.ts";
 import { logBulk } from "./log-bulk.ts";
@@ -11,6 +16,11 @@ import { triggerLatency } from "./trigger-latency.ts";
 import type { Figure } from "./measure.ts";
 import { startUp } from "./start-up.ts";
 import { trivialJob } from "./trivial-job.ts";
+
+const { values: given, positionals } = parseArgs({
+  options: { pods: { type: "string" }, groups: { type: "string" }, seed: { type: "string", default: "1" } },
+  allowPositionals: true,
+});
 
 const BENCHMARKS: Record<string, () => Promise<Figure[]>> = {
   "start-up": startUp,
@@ -24,9 +34,13 @@ const BENCHMARKS: Record<string, () => Promise<Figure[]>> = {
   "log-shapes": logShapes,
   "log-bulk": logBulk,
   "log-live": logLive,
+  planning,
+  "burst-cost": async () => await burstCost(await readBurst(given)),
+  "node-count": async () => await nodeCount(await readBurst(given)),
+  "settled-cost": async () => await settledCost(await readBurst(given), Number(given.seed)),
 };
 
-const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(BENCHMARKS);
+const chosen = positionals.length > 0 ? positionals : Object.keys(BENCHMARKS);
 console.log(`Node ${process.version} on ${availableParallelism()} x ${cpus()[0]?.model}`);
 for (const name of chosen) {
   const benchmark = BENCHMARKS[name];

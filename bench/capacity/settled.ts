@@ -1,0 +1,55 @@
+// What a burst costs once the real scheduler has placed it, which is never as planned.
+import { snapshotOf } from "../../src/capacity/snapshot/file.ts";
+import { KubernetesClient } from "../../src/clients/kubernetes/client.ts";
+import { accessFromKubeconfig } from "../../src/clients/kubernetes/kubeconfig.ts";
+import { type Figure, KUBECONFIG } from "../measure.ts";
+import type { Burst } from "./burst.ts";
+import { FakeNodes } from "./fake-nodes.ts";
+import { planFor, podOf, randomFrom, shuffled } from "./objects.ts";
+import { lowerBound } from "./packing.ts";
+import { BOOT_MS, Settling } from "./settling.ts";
+
+const SAMPLE = 400;
+
+export async function settledCost(burst: Burst | undefined, seed = 1): Promise<Figure[]> {
+  if (!burst) return [];
+  const client = new KubernetesClient(await accessFromKubeconfig([KUBECONFIG]));
+  const [cluster, stop] = [new FakeNodes(client), new AbortController()];
+  const watching = cluster.watch(stop.signal);
+  try {
+    const nodes = await client.request<{ items: unknown[] }>("GET", "/api/v1/nodes", { query: { limit: 1 } });
+    if (nodes.items.length > 0) {
+      console.log("(skipped: this needs a cluster with no node, as `lab/with-lab.sh --bare` makes)");
+      return [];
+    }
+    const sample = { ...burst, sizes: shuffled(burst.sizes, randomFrom(seed)).slice(0, SAMPLE) };
+    const detail = `${sample.sizes.length} Pods, seed ${seed}; a node boots in ${BOOT_MS / 1000} s`;
+    const figures: Figure[] = [
+      { what: "a sample of the burst, lower bound", value: await lowerBound(sample), unit: "$/h", detail },
+    ];
+    for (const expander of ["least-cost", "least-waste"])
+      figures.push(...(await measure(cluster, sample, expander, seed).finally(() => cluster.clear())));
+    return figures;
+  } finally {
+    stop.abort();
+    await watching;
+    await client.close();
+  }
+}
+
+async function measure(cluster: FakeNodes, sample: Burst, expander: string, seed: number): Promise<Figure[]> {
+  const pods = snapshotOf(sample.sizes.map((size, index) => podOf(`pod-${index}`, size)));
+  const planned = planFor(pods, sample.groups, { expander }).cost.pricePerHour?.added ?? 0;
+  const result = await new Settling(cluster, sample, { expander }, randomFrom(seed)).run();
+  const waits = `Pods waited ${(result.meanWaitMs / 1000).toFixed(0)} s on average, ${result.longestWaitMs / 1000} s at most`;
+  return [
+    { what: `  ${expander}, as planned`, value: planned, unit: "$/h" },
+    { what: `  ${expander}, when every Pod is bound`, value: result.bound, unit: "$/h", detail: waits },
+    {
+      what: `  ${expander}, after scale-down`,
+      value: result.settled,
+      unit: "$/h",
+      detail: `${result.evictions} evictions`,
+    },
+  ];
+}
