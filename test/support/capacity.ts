@@ -7,7 +7,7 @@ import { snapshotOf } from "../../src/capacity/snapshot/file.ts";
 
 export const [ZONE, HOST, GPU] = ["topology.kubernetes.io/zone", "kubernetes.io/hostname", "nvidia.com/gpu"];
 export const NOW = Date.parse("2027-01-05T09:00:00Z");
-export const LONG_AGO = "2027-01-01T00:00:00Z";
+const LONG_AGO = "2027-01-01T00:00:00Z";
 export const SAFE = "cluster-autoscaler.kubernetes.io/safe-to-evict";
 
 export function pod(

@@ -186,7 +186,8 @@ class ScaleDown {
   }
 
   #remove(seat: Seat, relocation: Relocation, reason: string, isReplaced = false): void {
-    const moves: Record<string, string> = {};
+    // A dictionary from the start: V8 would give a plain object a new hidden class for each Pod's name.
+    const moves = Object.create(null) as Record<string, string>;
     for (const [{ pod, expected }, site] of relocation.destinations)
       if (expected === undefined) moves[pod.key] = site.name;
     this.#discount(seat, relocation);
