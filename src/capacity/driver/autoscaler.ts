@@ -6,6 +6,7 @@ import type { ExpectedDemand } from "../../contracts/demand.ts";
 import { digestOf } from "../../formats/digest.ts";
 import { errorText } from "../../formats/thrown.ts";
 import { Repeater } from "../../time/repeating.ts";
+import { sleep } from "../../time/waiting.ts";
 import { type Memory, newMemory, saveMemory } from "../controller/memory.ts";
 import type { Action, Outcome } from "../controller/observation.ts";
 import type { Report } from "../controller/report.ts";
@@ -27,6 +28,7 @@ const BUSY_MS = 1000;
 const LEAST_REST_MS = 100;
 /** While instances are awaited, so that a group with no capacity is given up in seconds. */
 const AWAITING_MS = 2000;
+const STATUS_PAUSE_MS = 1000;
 
 export interface AutoscalerSetup {
   client: KubernetesClient;
@@ -64,6 +66,7 @@ export class Autoscaler {
   #memory: { term: number; state: Memory } | undefined;
   #priorities: PriorityMap | undefined;
   #restUntil = 0;
+  #unwritten: Pick<Step, "report" | "memory"> | undefined;
   #writing: Promise<void> | undefined;
 
   constructor(setup: AutoscalerSetup) {
@@ -209,15 +212,25 @@ export class Autoscaler {
       if (note.tally) metrics.tally(note.tally);
       this.#events.add(note, this.#view.snapshot, signal);
     }
-    if (!settings.writeStatusConfigmap || this.#leader?.leads === false) return;
-    this.#writing ??= this.#status
-      .write(report, saveMemory(memory))
-      .catch((error: unknown) =>
-        this.log.warn(`the status ConfigMap could not be written: ${errorText(error)}`),
-      )
-      .finally(() => {
-        this.#writing = undefined;
-      });
+    if (!settings.writeStatusConfigmap) return;
+    this.#unwritten = { report, memory };
+    this.#writing ??= this.#writeStatus(signal);
+  }
+
+  /** Passes in quick succession share a write, and the last is never left out: a successor starts from it. */
+  async #writeStatus(signal: AbortSignal): Promise<void> {
+    while (this.#unwritten) {
+      const { report, memory } = this.#unwritten;
+      this.#unwritten = undefined;
+      if (this.#leader?.leads !== false)
+        await this.#status
+          .write(report, saveMemory(memory))
+          .catch((error: unknown) =>
+            this.log.warn(`the status ConfigMap could not be written: ${errorText(error)}`),
+          );
+      await sleep(STATUS_PAUSE_MS, signal).catch(() => undefined);
+    }
+    this.#writing = undefined;
   }
 
   #rest(cause: string, standby = false): void {

@@ -64,7 +64,12 @@ export class View {
   }
 
   #watch(part: Part, signal: AbortSignal): Promise<void> {
-    const target = { path: KINDS[part].path, query: queryOf(part), roundSeconds: ROUND_SECONDS };
+    const target = {
+      path: KINDS[part].path,
+      query: queryOf(part),
+      roundSeconds: ROUND_SECONDS,
+      relists: true,
+    };
     return watchObjects<KubernetesObject, Reduced>(
       this.#client,
       target,

@@ -22,6 +22,8 @@ export interface WatchTarget {
   query: Query;
   /** The server is asked to end each watch after this long. One that then goes on in silence is dead. */
   roundSeconds: number;
+  /** Lists again after any interruption. A watch that goes on instead never says when it has caught up. */
+  relists?: boolean;
 }
 
 type WatchEvent<T> =
@@ -54,7 +56,7 @@ export async function watchObjects<T extends KubernetesObject, Kept = T>(
     } catch (error) {
       listener.interrupted(error);
       // Besides 410, a version can be too new after a restore. Only a cut connection leaves it surely good.
-      if (error instanceof ApiError && error.status !== 429) version = undefined;
+      if (target.relists || (error instanceof ApiError && error.status !== 429)) version = undefined;
       pauseMs = failureOf(error).retryAfterMs;
     }
     if (Date.now() - began > 2000) pauses.reset();
