@@ -27,6 +27,8 @@ export interface Volume extends Disk {
   driver: string | undefined;
   /** A node must meet one term of each list. */
   reach: NodeTerm[][];
+  /** The part of that which counts while it is free: the scheduler reads zone labels only once it is bound. */
+  affinity: NodeTerm[][];
   /** The claim that it is bound to or set aside for. */
   claim: string | undefined;
   available: boolean;
@@ -116,12 +118,14 @@ function diskOf(spec: z.output<z.ZodObject<typeof disk>>, size: z.output<typeof 
 export function readVolume({ metadata: about, spec, status }: z.output<typeof volumeObject>): Volume {
   const labels = labelsOf(about.labels);
   const terms = spec.nodeAffinity?.required?.nodeSelectorTerms;
+  const affinity = terms ? [terms] : [];
   return {
     ...diskOf(spec, spec.capacity),
     name: about.name,
     labels,
     driver: spec.csi?.driver ?? (spec.awsElasticBlockStore ? EBS : undefined),
-    reach: [...(terms ? [terms] : []), ...zonesOf(labels)],
+    reach: [...affinity, ...zonesOf(labels)],
+    affinity,
     claim: spec.claimRef ? keyOf(spec.claimRef) : undefined,
     available: (status?.phase ?? "Available") === "Available" && !about.deletionTimestamp,
   };

@@ -27,7 +27,8 @@ export class ClaimLedger {
       const known = this.#uses.get(claim.key);
       if (known && claim.exclusive) return `another Pod has the claim ${claim.key}`;
       const use = known ?? this.#bind(claim, site, chosen);
-      if (!use || !reaches(use.reach, site)) return `no volume for the claim ${claim.key} is within reach`;
+      if (!use || (known && !reaches(known.reach, site)))
+        return `no volume for the claim ${claim.key} is within reach`;
       chosen.add(use.volume);
       const index = this.#resources.get(ATTACHMENTS + claim.driver);
       if (index === undefined || site.attached?.has(claim.key)) continue;
@@ -57,7 +58,7 @@ export class ClaimLedger {
   #bind({ unbound }: OpenClaim, site: Site, chosen?: ReadonlySet<Volume | undefined>): Use | undefined {
     if (!unbound) return { users: 0, reach: [] };
     const volume = unbound.volumes.find(
-      (free) => !this.#taken.has(free) && !chosen?.has(free) && reaches(free.reach, site),
+      (free) => !this.#taken.has(free) && !chosen?.has(free) && reaches(free.affinity, site),
     );
     if (volume) return { users: 0, reach: volume.reach, volume };
     if (!unbound.maker || !reaches(unbound.maker.reach, site)) return undefined;

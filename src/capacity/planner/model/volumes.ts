@@ -45,7 +45,9 @@ export class Volumes {
 
   needsOf(pod: Pod): VolumeNeeds {
     const needs: VolumeNeeds = { reach: [], drivers: [], open: [] };
-    for (const key of pod.claims) {
+    // The scheduler lets the smallest claim choose its volume first.
+    const bytesOf = (key: string): number => this.#snapshot.claims.get(key)?.bytes ?? 0;
+    for (const key of pod.claims.toSorted((a, b) => bytesOf(a) - bytesOf(b))) {
       const claim = this.#snapshot.claims.get(key);
       const trouble = !claim
         ? "does not exist"
@@ -74,7 +76,7 @@ export class Volumes {
     }
     const found = this.#snapshot.classes.get(claim.className);
     if (!found?.waitsForPod) return "has no volume yet, and does not wait for a node to get one";
-    const [reserved] = this.#setAside.get(key) ?? [];
+    const reserved = this.#setAside.get(key)?.find((volume) => holds(volume, claim));
     if (reserved) return attach(found.driver, reserved.reach);
     if (selectedNode !== undefined)
       return attach(found.driver, [
@@ -93,10 +95,14 @@ export class Volumes {
   }
 }
 
+/** All that is asked of a volume that was set aside for the claim. */
+function holds(volume: Volume, claim: Claim): boolean {
+  return volume.bytes >= claim.bytes && volume.volumeMode === claim.volumeMode;
+}
+
 function suits(volume: Volume, claim: Claim): boolean {
   return (
-    volume.bytes >= claim.bytes &&
-    volume.volumeMode === claim.volumeMode &&
+    holds(volume, claim) &&
     claim.accessModes.every((mode) => volume.accessModes.includes(mode)) &&
     selects(claim.selector, volume.labels)
   );
