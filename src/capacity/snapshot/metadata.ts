@@ -4,7 +4,7 @@ import { words } from "./selectors.ts";
 export const CLUSTER_AUTOSCALER = "cluster-autoscaler.kubernetes.io/";
 export const DO_NOT_DISRUPT = "karpenter.sh/do-not-disrupt";
 
-export const moment = z
+const moment = z
   .string()
   .refine((text) => !Number.isNaN(Date.parse(text)), "this is not a time; write it like 2027-01-05T09:00:00Z")
   .nullish();
