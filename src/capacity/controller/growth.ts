@@ -1,11 +1,15 @@
 import { formatDuration } from "../../formats/duration.ts";
 import type { Plan, ScaleUp } from "../planner/plan.ts";
+import { PUT_OFF } from "../planner/up/scale-up.ts";
+import { mayBePutOff } from "../planner/up/waves.ts";
 import type { Pod } from "../snapshot/pod.ts";
 import type { Entry } from "./census.ts";
 import type { Turn } from "./turn.ts";
 
 /** The scheduler tries an unschedulable Pod again within 10 s of a node's arrival. */
 const SETTLE_MS = 15_000;
+/** Stands for the group in a promise to a Pod that waits for the next wave. No group has an empty name. */
+const NEXT_WAVE = "";
 
 /**
  * The scheduler does not place Pods as planned, and nor does a second plan. Until a Pod's nodes have come and have
@@ -31,15 +35,19 @@ export function holdBackFor(
     memory: { joinedAt = 0, grownAt = 0 },
   } of entries)
     if (group.coming + counts.registered.notStarted > 0 && joinedAt <= grownAt) awaited.add(name);
+  if (awaited.size > 0) awaited.add(NEXT_WAVE);
   if (now - memory.progressAt >= SETTLE_MS)
     for (const [pod, group] of memory.promises) if (!awaited.has(group)) memory.promises.delete(pod);
 
-  return ({ key, unschedulable, createdAt = 0, traits }) => {
+  return (pod) => {
+    const { key, unschedulable, createdAt = 0, traits } = pod;
     if (!unschedulable) return "the scheduler has not found it unschedulable";
     const delay = Math.max(traits.scaleUpDelayMs ?? 0, settings.newPodScaleUpDelay);
     if (delay > 0 && now - createdAt < delay)
       return `it is younger than its scale-up delay of ${formatDuration(delay)}`;
-    return memory.promises.has(key) ? `nodes of ${memory.promises.get(key)} were added for it` : undefined;
+    const promised = memory.promises.get(key);
+    if (promised === NEXT_WAVE) return mayBePutOff(pod, now) ? PUT_OFF : undefined;
+    return promised && `nodes of ${promised} were added for it`;
   };
 }
 
@@ -55,9 +63,11 @@ export function orderNodes(
     );
     if (orders.length > 0) order(turn, entry, orders);
   }
-  for (const { pod, reason, waiting } of plan.unplaced)
+  for (const { pod, reason, waiting } of plan.unplaced) {
+    if (reason === PUT_OFF && turn.observation.acts) turn.memory.promises.set(pod, NEXT_WAVE);
     if (!waiting && turn.observation.snapshot.pods.has(pod))
       turn.notes.push({ event: "NotTriggerScaleUp", pod, message: reason });
+  }
 }
 
 function order(turn: Turn, { name, group, memory }: Entry, orders: readonly ScaleUp[]): void {

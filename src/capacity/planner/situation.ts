@@ -19,7 +19,10 @@ export interface Situation {
   demand: readonly ExpectedDemand[];
   /** For the `priority` expander: patterns of group names, by priority. */
   priorities?: Priorities;
-  /** Says why a pending Pod is no reason to add a node yet. It still takes free room. */
+  /**
+   * Says why a pending Pod is no reason to add a node yet. It still takes free room. A caller that gives this will
+   * plan again, so of a large burst it may get only the first wave.
+   */
   holdBack?: (pod: Pod) => string | undefined;
   /** Nodes that have long been unneeded are tried first, so that the choice does not wander. */
   unneededSince?: ReadonlyMap<string, number>;

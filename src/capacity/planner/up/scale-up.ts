@@ -1,3 +1,4 @@
+import { formatDuration } from "../../../formats/duration.ts";
 import { groupBy, remember } from "../../maps.ts";
 import { isResident } from "../../snapshot/pod.ts";
 import type { Shape } from "../model/shapes.ts";
@@ -11,8 +12,10 @@ import { whyNoGroup } from "./explain.ts";
 import { Filler } from "./filler.ts";
 import type { Offer } from "./offers.ts";
 import { provide } from "./provide.ts";
+import { keepFirstWave, LONGEST_PUT_OFF_MS } from "./waves.ts";
 
 const MOST_EXPLAINED = 2000;
+export const PUT_OFF = `a large burst is bought in waves, so it waits until the first nodes have filled, or until it is ${formatDuration(LONGEST_PUT_OFF_MS)} old`;
 
 /** Fills in the plan's `scaleUp`, `placed` and `unplaced`. */
 export function planScaleUp(world: World, plan: Plan): void {
@@ -44,10 +47,13 @@ export function planScaleUp(world: World, plan: Plan): void {
       reasons.size < MOST_EXPLAINED ? whyNoGroup(shop, groups, world.offers, shape) : "no group can take it";
     plan.unplaced.push({ pod: pod.key, reason: remember(reasons, shape, explain) });
   }
+  const putOff = holdBack && settings.expander[0] === "least-cost" ? keepFirstWave(shop, situation.now) : [];
+  for (const { pod } of putOff) plan.unplaced.push({ pod: pod.key, reason: PUT_OFF, waiting: true });
   if (settings.enforceNodeGroupMinSize) raiseToMinimum(world);
 
   const basis = expanders.basis && `, by ${expanders.basis}`;
-  plan.scaleUp = ordersOf(shop.bought(), `chosen by ${settings.expander.join(", ")}${basis ?? ""}`);
+  const rest = putOff.length > 0 ? `; ${putOff.length} more wait for the next wave` : "";
+  plan.scaleUp = ordersOf(shop.bought(), `chosen by ${settings.expander.join(", ")}${basis ?? ""}${rest}`);
   if (plan.scaleUp.length > 0) plan.cost.basis = expanders.basis;
   limitEachOrder(plan, settings.maxNodesPerScaleup);
   for (const site of [...world.seats.keys(), ...world.coming.keys()]) {
