@@ -71,7 +71,7 @@ function entryOf(observation: Observation, roster: Roster, templates: Templates)
     action.type === "grow" && action.group === name ? [action.to] : [],
   );
   const size = Math.max(provided?.target ?? present, ...asked);
-  const booting = unregistered.filter(({ history }) => !history.isOverdue);
+  const booting = unregistered.filter(({ history }) => !history.isOverdue && !history.isLost);
   const unfilled = memory.givenUp ? 0 : Math.max(0, size - present - unregistered.length);
   const isUnknown = observation.provided !== undefined && !provided;
 

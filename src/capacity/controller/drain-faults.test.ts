@@ -113,6 +113,52 @@ test.each([
   },
 );
 
+describe("a node that is closed for its job", () => {
+  function closed() {
+    const job = pod("job", 1, { on: "a", owner: "Job", metadata: { annotations: { [SAFE]: "false" } } });
+    const cluster = new VirtualCluster({ general: {} })
+      .withNode("a")
+      .withNode("b")
+      .add(job, pod("web", 2.5, { on: "b" }));
+    cluster.until(() => cluster.cordoned.includes("a"));
+    return cluster;
+  }
+
+  test("keeps no empty node running", () => {
+    const cluster = closed();
+    cluster.end("web");
+    expect(stopped(cluster.pass("12m"))).toEqual(["b"]);
+  });
+
+  test.each([
+    ["a Pod", (cluster) => cluster.add(pod("api", 2))],
+    ["headroom", (cluster) => cluster.demand.push({ name: "headroom/ci", count: 1, requests: { cpu: 2 } })],
+  ])("is opened again for %s", (_what, need) => {
+    const cluster = closed();
+    need(cluster);
+    expect([cluster.pass("1m").cordoned, cluster.pending, cluster.done("grow")]).toEqual([[], [], []]);
+  });
+});
+
+test("a group at its minimum gives up its dead node, and not its idle one", () => {
+  const cluster = new VirtualCluster({ general: { min: 1 } }).withNode("idle").withNode("dead");
+  cluster
+    .add(pod("web", 3, { on: "dead" }))
+    .pass("5m")
+    .end("web");
+  cluster.nodes.get("dead").status.conditions[0].status = "False";
+  expect(stopped(cluster.pass("25m"))).toEqual(["dead"]);
+});
+
+test("a drain is called off when most nodes turn unready", () => {
+  const cluster = twoNodes();
+  const others = ["a", "b", "c", "d", "e"];
+  for (const name of others) cluster.withNode(name).add(pod(`on-${name}`, 4, { on: name }));
+  cluster.until(() => cluster.cordoned.length > 0);
+  for (const name of others) cluster.nodes.get(name).status.conditions[0].status = "False";
+  expect([cluster.pass("2m").done("evict"), cluster.cordoned]).toEqual([[], []]);
+});
+
 describe("two drains at once", () => {
   const threeNodes = (busy) =>
     new VirtualCluster({ general: {} }, { maxDrainParallelism: 5 })

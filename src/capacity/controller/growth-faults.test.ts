@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { GPU, node, pod, pods } from "../../../test/support/capacity.ts";
+import { added, daemonSet, GPU, group, node, plan, pod, pods } from "../../../test/support/capacity.ts";
 import { VirtualCluster } from "../../../test/support/virtual-cluster.ts";
 
 const MAINTENANCE = { key: "maintenance", effect: "NoSchedule" };
@@ -81,6 +81,13 @@ describe("a group that does not deliver", () => {
   });
 });
 
+test("an instance whose Node was deleted is not waited for, and is removed in time", () => {
+  const cluster = new VirtualCluster({ general: {} }).withNode("old").pass("1m");
+  cluster.nodes.delete("old");
+  expect(cluster.add(pod("web", 3)).pass("1m").pending).toEqual([]);
+  expect(cluster.pass("15m").done("remove")).toMatchObject([{ instances: ["old"] }]);
+});
+
 describe("templates", () => {
   test("a GPU node that is Ready before its GPU shows counts as starting", () => {
     const cluster = new VirtualCluster({
@@ -96,12 +103,14 @@ describe("templates", () => {
   test.each([
     ["less CPU than promised", { cpu: 3 }, "offer 3 of cpu, not 4"],
     ["a taint that was not declared", { taints: [MAINTENANCE] }, "have the taint maintenance"],
+    ["another value of a label", { pool: "other" }, "lack the label pool=general"],
   ])("a real node with %s stops the launches, and explains", (_what, change, lesson) => {
-    const cluster = new VirtualCluster({ general: { boot: (usual) => ({ ...usual, ...change }) } });
-    cluster.add(pod("web", 3.5)).pass("30m");
-    expect(cluster.sizes).toEqual({ general: 0 });
+    const cluster = new VirtualCluster({ general: {} }).add(pod("db", 3.5)).pass("1m");
+    cluster.pools.general.boot = (usual) => ({ ...usual, ...change });
+    cluster.add(pod("web", 3.5, { nodeSelector: { pool: "general" } })).pass("30m");
+    expect(cluster.sizes).toEqual({ general: 1 });
     cluster.restart();
-    expect(grown(cluster.pass("5m"))).toEqual(["general:1"]);
+    expect(grown(cluster.pass("5m"))).toEqual(["general:1", "general:2"]);
     expect(cluster.said("NotTriggerScaleUp").at(-1)).toContain(lesson);
   });
 
@@ -116,6 +125,38 @@ describe("templates", () => {
   test("a taint that all of a group's nodes carry for a while is not expected of new ones", () => {
     const cluster = new VirtualCluster({ general: {} }).withNode("old", "general", { taints: [MAINTENANCE] });
     expect(cluster.add(pod("web", 3)).pass("1m").pending).toEqual([]);
+  });
+});
+
+describe("real nodes correct a written template", () => {
+  test.each([
+    ["its Pods ask for more than its template", daemonSet("logs", 0.1), "1.4"],
+    [
+      "it selects a label that is not declared",
+      daemonSet("logs", 1.5, { nodeSelector: { logs: "on" } }),
+      "1.5",
+    ],
+  ])("for a DaemonSet where %s", (_what, logs, lost) => {
+    const real = [
+      node("n1", { labels: { logs: "on" } }),
+      pod("logs-1", 1.5, { on: "n1", owner: "DaemonSet" }),
+    ];
+    const result = plan([logs, real, pod("big", 3)]);
+    expect(result.scaleUp).toEqual([]);
+    expect(result.unplaced[0].reason).toContain(`lose another ${lost} of cpu`);
+  });
+
+  test.each([
+    ["topology.ebs.csi.aws.com/zone", "a"],
+    ["failure-domain.beta.kubernetes.io/zone", "a"],
+    ["topology.k8s.aws/zone-id", "euw1-az3"],
+  ])("with %s, which goes with its zone", (key, value) => {
+    const full = [node("n1", { zone: "a", labels: { [key]: value } }), pod("db", 3, { on: "n1" })];
+    const result = plan(
+      [full, pod("web", 3, { nodeSelector: { [key]: value } })],
+      [group("general", { zone: "a" })],
+    );
+    expect(added(result)).toEqual({ general: 1 });
   });
 });
 

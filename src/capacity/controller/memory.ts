@@ -9,12 +9,16 @@ const sample = z.object({
   seenAt: z.number(),
   allocatable: amounts,
   capacity: amounts,
+  /** What their static Pods request, and what their DaemonSets' Pods do. */
   reserved: amounts,
+  daemons: amounts,
   attachLimits: amounts,
   /** Those that the group does not declare. */
   labels: z.record(z.string(), z.string()),
-  zones: z.array(z.string()),
-  /** These two come only from nodes that were seen to arrive. */
+  /** The labels that go with each zone. */
+  zones: z.record(z.string(), z.record(z.string(), z.string())),
+  /** These three come only from nodes that were seen to arrive. */
+  arrivedAt: z.number().optional(),
   taints: z.array(taint),
   missingLabels: z.array(z.string()),
 });
@@ -52,6 +56,8 @@ export interface InstanceMemory {
   /** It was not there at the first look. */
   isNew: boolean;
   hasJoined?: boolean;
+  /** Its Node has been deleted, so none is expected. */
+  isLost?: boolean;
   isOverdue?: boolean;
   firstTaints?: string[];
 }

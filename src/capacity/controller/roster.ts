@@ -49,10 +49,11 @@ export function takeRoll(observation: Observation, memory: Memory): { rosters: R
     const histories = new Map<string, InstanceMemory>();
     for (const instance of roster.provided?.instances ?? []) {
       const node = byProviderId.get(instance.providerId ?? "") ?? left.get(instance.nodeName ?? "");
-      const history = roster.memory.instances.get(instance.id) ?? {
-        seenAt: now,
-        isNew: roster.memory.hasBeenSeen,
-      };
+      const known = roster.memory.instances.get(instance.id);
+      const history: InstanceMemory =
+        known?.hasJoined && !node
+          ? { seenAt: now, isNew: false, isLost: true }
+          : (known ?? { seenAt: now, isNew: roster.memory.hasBeenSeen });
       if (instance.state !== "stopping") histories.set(instance.id, history);
       if (node && left.delete(node.name))
         roster.machines.push(machineOf(observation, node, roster, { instance, history }));

@@ -40,7 +40,7 @@ export function step(earlier: Memory, observation: Observation): Step {
   // So many failures at once have a cause that no change of nodes will mend, and may hide busy machines.
   if (unhealthy) {
     turn.actions.length = 0;
-    turn.notes.push({ event: "ClusterUnhealthy", message: `nothing is changed while ${unhealthy}` });
+    turn.notes.push({ event: "ClusterUnhealthy", message: `no node is added or removed while ${unhealthy}` });
   }
   const plan = makePlan({
     ...observation,
@@ -50,7 +50,7 @@ export function step(earlier: Memory, observation: Observation): Step {
     members: census.members,
     holdBack: holdBackFor(turn, entries),
     unneededSince: memory.unneededSince,
-    spare: (node) => (unhealthy ? `nothing is changed while ${unhealthy}` : memory.spared.get(node)?.reason),
+    spare: (node) => (unhealthy ? `no node is removed while ${unhealthy}` : memory.spared.get(node)?.reason),
   });
 
   const { waits, replaced } = retireNodes(turn, plan, entries);
@@ -79,6 +79,6 @@ export function planOnce(
   const { rosters, strays } = takeRoll(observation, newMemory(saved));
   const { entries, members, unhealthy } = takeCensus(observation, rosters, strays);
   const warnings = entries.flatMap(({ name, warnings: own }) => own.map((warning) => `${name}: ${warning}`));
-  if (unhealthy) warnings.push(`the autoscaler would change nothing while ${unhealthy}`);
+  if (unhealthy) warnings.push(`the autoscaler would add and remove no node while ${unhealthy}`);
   return { plan: makePlan({ ...facts, groups: entries.map(({ group }) => group), members }), warnings };
 }

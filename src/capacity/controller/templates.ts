@@ -1,47 +1,38 @@
 // What a group's next node will be like: its configuration, corrected by its real nodes.
-import type { Taint } from "../../contracts/provider.ts";
-import { digestOf } from "../../formats/digest.ts";
 import { groupBy } from "../maps.ts";
+import { NodeFilter } from "../planner/model/node-filter.ts";
 import type { Group, Template } from "../planner/situation.ts";
 import { EBS_ZONE } from "../planner/up/offers.ts";
-import type { Pod } from "../snapshot/pod.ts";
-import { addTo, formatAmount, raiseTo, resourcesOf } from "../snapshot/resources.ts";
-import { formatTaint, HOSTNAME, INSTANCE_TYPE, labelsOf, ZONE } from "../snapshot/selectors.ts";
-import type { Sample } from "./memory.ts";
+import { isResident, type Pod } from "../snapshot/pod.ts";
+import { addTo, formatAmount, type Resources, resourcesOf } from "../snapshot/resources.ts";
+import { formatTaint, type Labels, labelsOf, ZONE } from "../snapshot/selectors.ts";
 import type { Observation } from "./observation.ts";
 import { isPassingTaint } from "./readiness.ts";
 import type { Machine, Roster } from "./roster.ts";
+import { type Declared, isFresh, learn, undeclaredTaints } from "./sampling.ts";
 
 const DEFAULT_PODS = 110;
 const PLATFORM = ["kubernetes.io/os", "kubernetes.io/arch"];
-const OF_ONE_NODE = [
-  HOSTNAME,
-  ZONE,
-  EBS_ZONE,
-  "failure-domain.beta.kubernetes.io/zone",
-  "topology.k8s.aws/zone-id",
-];
-
-type Declared = Pick<Template, "allocatable" | "labels" | "taints" | "attachLimits">;
 
 export type Outlook = Pick<Group, "template" | "lesson" | "zones"> & { warnings: string[] };
 
 export class Templates {
   readonly #observation: Observation;
-  readonly #mirrors: Map<string | undefined, Pod[]>;
+  readonly #residents: Map<string | undefined, Pod[]>;
 
   constructor(observation: Observation) {
     this.#observation = observation;
-    const mirrors = [];
-    for (const pod of observation.snapshot.pods.values()) if (pod.traits.mirror) mirrors.push(pod);
-    this.#mirrors = groupBy(mirrors, ({ nodeName }) => nodeName);
+    const residents = [];
+    for (const pod of observation.snapshot.pods.values())
+      if (isResident(pod) && !pod.terminating) residents.push(pod);
+    this.#residents = groupBy(residents, ({ nodeName }) => nodeName);
   }
 
   outlookOf(roster: Roster): Outlook {
     const declared = declaredBy(roster, this.#observation);
-    this.#learn(roster, declared);
+    learn(this.#observation, roster, declared, this.#residents);
     const { sample } = roster.memory;
-    const isFresh = this.#isFresh(sample);
+    const fresh = isFresh(sample, this.#observation) ? sample : undefined;
     const lessons: string[] = [];
     const allocatable: Record<string, number> = {
       pods: DEFAULT_PODS,
@@ -49,120 +40,71 @@ export class Templates {
       ...declared.allocatable,
     };
     for (const [name, promised] of Object.entries(declared.allocatable)) {
-      const real = sample?.allocatable[name] ?? (isFresh && name.includes("/") ? 0 : promised);
+      const real = sample?.allocatable[name] ?? (fresh && name.includes("/") ? 0 : promised);
       if (real >= promised) continue;
       allocatable[name] = real;
       lessons.push(`offer ${formatAmount(name, real)} of ${name}, not ${formatAmount(name, promised)}`);
     }
-    const { taints = [], missingLabels = [] } = isFresh ? sample : {};
+    const { taints = [], missingLabels = [], daemons = {} } = fresh ?? {};
     lessons.push(
       ...taints.map((taint) => `have the taint ${formatTaint(taint)}`),
-      ...missingLabels.map((key) => `lack the label ${key}`),
+      ...missingLabels.map((key) => `lack the label ${key}=${declared.labels[key]}`),
     );
 
     // A template that a person wrote in full is not added to from nodes that may since have been labelled by hand.
     const isWritten = roster.spec?.template.allocatable.cpu !== undefined;
     const seen = Object.entries(sample?.labels ?? {}).filter(([key]) => !isWritten || PLATFORM.includes(key));
     const promised = Object.entries(declared.labels).filter(([key]) => !missingLabels.includes(key));
-    const labels = labelsOf({ "kubernetes.io/os": "linux" }, Object.fromEntries([...seen, ...promised]));
+    const own = labelsOf({ "kubernetes.io/os": "linux" }, Object.fromEntries([...seen, ...promised]));
+    const isPinned = roster.spec?.template.labels[ZONE] ?? roster.spec?.selector?.[ZONE];
+    const listed = isPinned ? undefined : roster.provided?.zones;
+    const zones = emptiestFirst(
+      listed?.length ? listed : own[ZONE] || isWritten ? [] : Object.keys(sample?.zones ?? {}),
+      roster.machines,
+    );
+    const inZone = (zone: string | undefined): Labels =>
+      zone === undefined ? {} : { ...sample?.zones[zone], [ZONE]: zone, [EBS_ZONE]: zone };
+    const labels = labelsOf(zones.length > 1 ? {} : inZone(zones[0] ?? own[ZONE]), own);
+    const allTaints = [...declared.taints, ...taints];
+    const unforeseen = this.#unforeseen(daemons, {
+      labels: labelsOf(labels, inZone(zones[0])),
+      taints: allTaints,
+    });
+    const taken = Object.entries(unforeseen).flatMap(([name, amount]) =>
+      name === "pods" ? [] : `${formatAmount(name, amount)} of ${name}`,
+    );
+    if (taken.length > 0) lessons.push(`lose another ${taken.join(" and ")} to DaemonSets`);
+    const attachLimits = { ...sample?.attachLimits };
+    for (const [driver, most] of Object.entries(declared.attachLimits))
+      attachLimits[driver] = Math.min(most, attachLimits[driver] ?? most);
     const template = {
       allocatable,
       capacity: { ...declared.allocatable, ...sample?.capacity },
       labels,
-      taints: [...declared.taints, ...taints],
-      attachLimits: { ...sample?.attachLimits, ...declared.attachLimits },
-      reserved: sample?.reserved ?? {},
+      taints: allTaints,
+      attachLimits,
+      reserved: addTo({ ...unforeseen }, sample?.reserved ?? {}),
     };
-    const zones =
-      (roster.spec?.template.labels[ZONE] ?? roster.spec?.selector?.[ZONE]) ? [] : roster.provided?.zones;
     return {
       template: allocatable.cpu && allocatable.memory ? template : undefined,
       lesson: lessons.length > 0 ? `its real nodes ${lessons.join(", and ")}` : undefined,
-      zones: emptiestFirst(
-        zones?.length ? zones : labels[ZONE] || isWritten ? [] : (sample?.zones ?? []),
-        roster.machines,
-      ),
-      warnings: this.#undeclared(roster.machines, template.taints).map(
+      zones,
+      warnings: undeclaredTaints(roster.machines, allTaints, this.#observation).map(
         (taint) => `all its nodes have the taint ${formatTaint(taint)}; if new ones will too, declare it`,
       ),
     };
   }
 
-  #learn({ memory, machines, provided }: Roster, declared: Declared): void {
-    const { now, snapshot } = this.#observation;
-    const version = digestOf([declared, provided?.template.version]);
-    const isOfType = (labels: Readonly<Record<string, string>>): boolean =>
-      !declared.labels[INSTANCE_TYPE] ||
-      [undefined, declared.labels[INSTANCE_TYPE]].includes(labels[INSTANCE_TYPE]);
-    if (memory.version !== undefined && memory.version !== version) {
-      memory.changedAt = now;
-      const isOnlySource = memory.sample && !declared.allocatable.cpu && isOfType(memory.sample.labels);
-      memory.sample =
-        isOnlySource && memory.sample ? { ...memory.sample, taints: [], missingLabels: [] } : undefined;
-    }
-    memory.version = version;
-
-    const since = memory.changedAt ?? 0;
-    const usable = machines.filter(
-      ({ condition, node }) => condition === "ready" || (condition === "gone" && node.drain),
+  /** What real DaemonSets' Pods took beyond their templates: a sidecar that is injected, or a label that is not declared. */
+  #unforeseen(real: Resources, { labels, taints }: Pick<Template, "labels" | "taints">): Resources {
+    const profile = { name: "", labels, taints, cordoned: false };
+    const foreseen: Record<string, number> = {};
+    for (const { rules, requests } of this.#observation.snapshot.daemonSets.values())
+      if (!new NodeFilter(0, rules, []).whyNot(profile)) addTo(foreseen, requests);
+    const excess = Object.entries(real).map(
+      ([name, amount]) => [name, amount - (foreseen[name] ?? 0)] as const,
     );
-    const arrived = usable.filter(({ history }) => history?.isNew && history.seenAt >= since);
-    const isCurrent = ({ node }: Machine): boolean =>
-      (node.createdAt ?? now) >= since || !declared.allocatable.cpu;
-    const witnesses =
-      arrived.length > 0
-        ? arrived
-        : usable.filter((machine) => isCurrent(machine) && isOfType(machine.node.labels));
-    const [first] = witnesses;
-    // What was seen to arrive says more than nodes that were there before.
-    const { taints = [], missingLabels = [] } = this.#isFresh(memory.sample) ? memory.sample : {};
-    if (!first || (arrived.length === 0 && taints.length + missingLabels.length > 0)) return;
-    const nodes = witnesses.map(({ node }) => node);
-    const isCommon = ([key, value]: [string, string]): boolean =>
-      (key === INSTANCE_TYPE || !(key in declared.labels)) &&
-      !OF_ONE_NODE.includes(key) &&
-      nodes.every(({ labels }) => labels[key] === value);
-    // A machine that comes back has the Node that it left, with whatever people have put on it.
-    const fresh = provided?.keepsNodes ? [] : arrived;
-    memory.sample = {
-      seenAt: now - (now % 60_000),
-      allocatable: nodes.reduce((most, { allocatable }) => raiseTo(most, allocatable), {}),
-      capacity: nodes.reduce((most, { capacity }) => raiseTo(most, capacity), {}),
-      reserved: (this.#mirrors.get(first.node.name) ?? []).reduce(
-        (sum, { requests }) => addTo(sum, requests),
-        {},
-      ),
-      attachLimits: snapshot.attachLimits.get(first.node.name) ?? {},
-      labels: Object.fromEntries(Object.entries(first.node.labels).filter(isCommon)),
-      zones: [
-        ...new Set([...(memory.sample?.zones ?? []), ...nodes.flatMap(({ labels }) => labels[ZONE] ?? [])]),
-      ],
-      taints: this.#undeclared(fresh, declared.taints).filter(({ key }) =>
-        fresh.every(({ history }) => history?.firstTaints?.includes(key)),
-      ),
-      missingLabels: Object.keys(declared.labels).filter(
-        (key) => fresh.length > 0 && fresh.every(({ node }) => node.labels[key] === undefined),
-      ),
-    };
-  }
-
-  /** Whoever mends a node's start-up may change nothing that shows here, so such faults are tried again in time. */
-  #isFresh(sample: Sample | undefined): sample is Sample {
-    const { now, settings } = this.#observation;
-    return sample !== undefined && now - sample.seenAt < settings.nodeGroupBackoffResetTimeout;
-  }
-
-  /** The taints that all of these have, and that the group does not speak of. */
-  #undeclared(machines: readonly Machine[], known: readonly Taint[]): Taint[] {
-    const has = (taints: readonly Taint[], taint: Taint): boolean =>
-      taints.some((other) => formatTaint(other) === formatTaint(taint));
-    return (machines[0]?.node.taints ?? []).filter(
-      (taint) =>
-        taint.effect !== "PreferNoSchedule" &&
-        !isPassingTaint(taint, this.#observation.settings) &&
-        !has(known, taint) &&
-        machines.every(({ node }) => has(node.taints, taint)),
-    );
+    return Object.fromEntries(excess.filter(([, amount]) => amount > 0));
   }
 }
 

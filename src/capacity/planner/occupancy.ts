@@ -25,7 +25,7 @@ export function isExpendable(pod: Pod, { settings }: Situation): boolean {
 
 /** Gives the nodes in the order in which to fill them: those that are sure to stay come first. */
 export function occupancyOf(situation: Situation, budgets: Budgets): { nodes: Occupancy[]; pending: Pod[] } {
-  const { snapshot, members, settings, unneededSince, groups } = situation;
+  const { now, snapshot, members, settings, unneededSince, groups } = situation;
   const byNode = groupBy(
     snapshot.pods.values(),
     ({ nodeName, nominatedNode = "" }) =>
@@ -33,7 +33,9 @@ export function occupancyOf(situation: Situation, budgets: Budgets): { nodes: Oc
   );
   const pending = byNode.get(undefined)?.filter(({ terminating }) => !terminating) ?? [];
   // The scheduler would preempt expendable Pods, so their room counts as free, unless a Pod may not do that.
-  const isRoomFree = pending.every((pod) => pod.traits.mayPreempt || isExpendable(pod, situation));
+  const isRoomFree = [...snapshot.pods.values()].every(
+    (pod) => pod.traits.mayPreempt || isResident(pod) || isExpendable(pod, situation),
+  );
 
   const nodes = members.map((member): Occupancy => {
     const all = byNode.get(member.node.name) ?? [];
@@ -52,7 +54,11 @@ export function occupancyOf(situation: Situation, budgets: Budgets): { nodes: Oc
       pods: isRoomFree ? needed : all,
       evictions: all.filter((pod) => !isResident(pod) && !pod.terminating),
       blockers,
-      utilization: utilizationOf(member, needed, settings),
+      utilization: utilizationOf(
+        member,
+        needed.filter(({ goneBy = Infinity }) => now < goneBy),
+        settings,
+      ),
       state: stateOf(member),
     };
   });

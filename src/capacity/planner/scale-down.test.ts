@@ -196,3 +196,17 @@ describe("replacing nodes", () => {
     expect(count(large("n1", noted({ [SAFE]: "false" })))).toBe(0);
   });
 });
+
+test("a Pod that may not preempt is not moved into an expendable Pod's room", () => {
+  const full = [node("n2"), pod("db", 2.5, { on: "n2" }), pod("filler", 1.5, { on: "n2", priority: -100 })];
+  const result = (preemptionPolicy) =>
+    plan([full, node("n1"), pod("web", 1, { on: "n1", preemptionPolicy })]);
+  expect([removed(result("PreemptLowerPriority")), removed(result("Never"))]).toEqual([["n1"], []]);
+});
+
+test("a Pod that is stuck past its grace period is no use of a node", () => {
+  const stuck = pod("stuck", 3, { on: "n1", metadata: { deletionTimestamp: "2027-01-02T00:00:00Z" } });
+  expect(
+    removed(plan([node("n1"), stuck, pod("web", 0.2, { on: "n1" }), node("n2"), pod("db", 3, { on: "n2" })])),
+  ).toEqual(["n1"]);
+});

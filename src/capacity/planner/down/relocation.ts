@@ -35,6 +35,10 @@ export class Relocation {
     return new Map(this.#movers.flatMap((tenant) => (tenant.site ? [[tenant, tenant.site] as const] : [])));
   }
 
+  get leavesExpected(): boolean {
+    return this.#movers.some(({ expected, site }) => expected !== undefined && !site);
+  }
+
   whyNot(): string {
     const { cluster } = this.#world;
     const { pod, shape, expected } = leftIn(this.batches)[0] as Tenant;

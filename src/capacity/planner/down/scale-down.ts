@@ -40,7 +40,11 @@ class ScaleDown {
     const { seats, situation } = this.#world;
     const since = (seat: Seat): number =>
       situation.unneededSince?.get(seat.node.name) ?? Number.MAX_SAFE_INTEGER;
-    const stage = ({ state }: Seat): number => (state === "leaving" ? 0 : state === "closed" ? 1 : 2);
+    // A dead node must not use up a group's minimum, nor a closed one hold an empty one for jobs that never move.
+    const stage = ({ state, evictions }: Seat): number =>
+      [state === "leaving", state === "unready", evictions.length === 0, state === "closed", true].indexOf(
+        true,
+      );
     const effort = ({ evictions, blockers }: Seat): number =>
       Math.sign(evictions.length) + Math.sign(blockers.length);
     // Among equals, those that would be filled last are emptied first.
@@ -78,7 +82,7 @@ class ScaleDown {
 
     const relocation = new Relocation(this.#world, seat);
     // A closed node's jobs end where they are, so they need no room elsewhere for it to stay closed.
-    if (!relocation.onto(this.#isReady) && !(blocker && state === "closed")) {
+    if (!relocation.onto(this.#isReady) && !(blocker && state === "closed" && !relocation.leavesExpected)) {
       const reason = blocker?.reason ?? relocation.whyNot();
       relocation.undo();
       return reason;
@@ -126,6 +130,8 @@ class ScaleDown {
       if (!situation.settings.scaleDownEnabled) return "scale-down is switched off";
       if ((this.#sizes.get(group) ?? 0) <= group.min)
         return `${group.name} is at its minimum of ${group.min}`;
+      const spared = situation.spare?.(node.name);
+      if (spared) return spared;
     }
     if (blockers[0]) return blockers[0].reason;
     // A StatefulSet makes a Pod again only when the old one has gone.
