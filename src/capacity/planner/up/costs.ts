@@ -14,7 +14,7 @@ const PER_NODE = 1e-5;
 const CORES_PER_GPU = 16;
 const BYTES_PER_CORE = 4 * 2 ** 30;
 
-export function basisOf(groups: readonly Group[]): CostBasis {
+function basisOf(groups: readonly Group[]): CostBasis {
   if (groups.every(({ pricePerHour }) => pricePerHour !== undefined)) return "price";
   return groups.every(({ watts }) => watts !== undefined) ? "watts" : "waste";
 }
