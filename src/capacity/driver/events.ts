@@ -69,7 +69,9 @@ export class Events {
     for (let body = this.#waiting.shift(); body && !signal.aborted; body = this.#waiting.shift()) {
       await this.#client
         .request("POST", corePath(body.metadata.namespace, "events"), { body, signal })
-        .catch(this.#onError);
+        .catch((error: unknown) => {
+          if (!signal.aborted) this.#onError(error);
+        });
       await sleep(PAUSE_MS);
     }
     this.#isWriting = false;

@@ -82,6 +82,10 @@ export class View {
           for (const name of this.snapshot[part].keys())
             if (!names.has(name)) this.#store(part, { name, version: undefined });
           for (const object of objects) this.#store(part, object);
+          // Versions may have gone back, with a restore, and what we wrote would then hide every change.
+          for (const key of this.#written.keys()) if (key.startsWith(`${part} `)) this.#written.delete(key);
+          const newest = objects.reduce((most, { version }) => Math.max(most, Number(version)), 0);
+          this.#latest.set(part, newest);
         },
         update: (object, deleted) => {
           const reduced = deleted

@@ -14,7 +14,7 @@ export const MAPS = "/api/v1/namespaces/kube-system/configmaps";
 export const LEASES = "/apis/coordination.k8s.io/v1/namespaces/kube-system/leases";
 export const LEASE = `${LEASES}/cluster-autoscaler`;
 export const STATUS = `${MAPS}/cluster-autoscaler-status`;
-export const DELETION_TAINT = "ToBeDeletedByClusterAutoscaler";
+const DELETION_TAINT = "ToBeDeletedByClusterAutoscaler";
 
 export const api = new KubernetesClient(await accessFromKubeconfig([KUBECONFIG]));
 export const create = (path, body) => api.request("POST", path, { body });
