@@ -2,11 +2,10 @@
 import type { Taint } from "../../contracts/provider.ts";
 import { digestOf } from "../../formats/digest.ts";
 import type { Template } from "../planner/situation.ts";
-import { EBS_ZONE } from "../planner/up/offers.ts";
 import type { Node } from "../snapshot/node.ts";
 import type { Pod } from "../snapshot/pod.ts";
 import { addTo, raiseTo, type Resources } from "../snapshot/resources.ts";
-import { formatTaint, HOSTNAME, INSTANCE_TYPE, type Labels, ZONE } from "../snapshot/selectors.ts";
+import { EBS_ZONE, formatTaint, HOSTNAME, INSTANCE_TYPE, type Labels, ZONE } from "../snapshot/selectors.ts";
 import type { Sample } from "./memory.ts";
 import type { Observation } from "./observation.ts";
 import { isPassingTaint } from "./readiness.ts";

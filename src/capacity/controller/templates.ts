@@ -2,10 +2,9 @@
 import { groupBy } from "../maps.ts";
 import { NodeFilter } from "../planner/model/node-filter.ts";
 import type { Group, Template } from "../planner/situation.ts";
-import { EBS_ZONE } from "../planner/up/offers.ts";
 import { isResident, type Pod } from "../snapshot/pod.ts";
 import { addTo, formatAmount, type Resources, resourcesOf } from "../snapshot/resources.ts";
-import { formatTaint, type Labels, labelsOf, ZONE } from "../snapshot/selectors.ts";
+import { EBS_ZONE, formatTaint, type Labels, labelsOf, ZONE } from "../snapshot/selectors.ts";
 import type { Observation } from "./observation.ts";
 import { isPassingTaint } from "./readiness.ts";
 import type { Machine, Roster } from "./roster.ts";
@@ -64,7 +63,7 @@ export class Templates {
     );
     const inZone = (zone: string | undefined): Labels =>
       zone === undefined ? {} : { ...sample?.zones[zone], [ZONE]: zone, [EBS_ZONE]: zone };
-    const labels = labelsOf(zones.length > 1 ? {} : inZone(zones[0] ?? own[ZONE]), own);
+    const labels = labelsOf(zones.length > 0 ? {} : inZone(own[ZONE]), own);
     const allTaints = [...declared.taints, ...taints];
     const unforeseen = this.#unforeseen(daemons, {
       labels: labelsOf(labels, inZone(zones[0])),
@@ -81,6 +80,7 @@ export class Templates {
       allocatable,
       capacity: { ...declared.allocatable, ...sample?.capacity },
       labels,
+      zoneLabels: Object.fromEntries(zones.map((zone) => [zone, inZone(zone)])),
       taints: allTaints,
       attachLimits,
       reserved: addTo({ ...unforeseen }, sample?.reserved ?? {}),

@@ -210,3 +210,14 @@ test("a Pod that is stuck past its grace period is no use of a node", () => {
     removed(plan([node("n1"), stuck, pod("web", 0.2, { on: "n1" }), node("n2"), pod("db", 3, { on: "n2" })])),
   ).toEqual(["n1"]);
 });
+
+test("an owner that is no controller does not replace a Pod", () => {
+  const bare = pod("web", 1, {
+    on: "n1",
+    metadata: { ownerReferences: [{ kind: "ConfigMap", name: "web" }] },
+  });
+  const result = plan([node("n1"), bare, node("n2"), pod("db", 3, { on: "n2" })], [group()], {
+    skipNodesWithCustomControllerPods: false,
+  });
+  expect(whyKept(result, "n1")).toContain("has no controller");
+});

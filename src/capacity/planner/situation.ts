@@ -61,9 +61,11 @@ export interface Template {
   allocatable: Resources;
   capacity: Resources;
   labels: Labels;
+  /** Those that go with each of the group's zones. */
+  zoneLabels: Record<string, Labels>;
   taints: Taint[];
   attachLimits: AttachLimits;
-  /** What its static Pods take. */
+  /** What its static Pods take, and its DaemonSets beyond their templates. */
   reserved: Resources;
 }
 

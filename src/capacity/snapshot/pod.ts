@@ -92,10 +92,15 @@ export function readPod(object: PodObject): Pod | undefined {
   };
 }
 
+export const REPLACING_OWNERS = ["ReplicaSet", "StatefulSet", "Job", "ReplicationController"];
+
 function traitsOf({ metadata, spec }: PodObject): PodTraits {
   const annotations = metadata.annotations ?? {};
   const note = (name: string): string | undefined => annotations[CLUSTER_AUTOSCALER + name];
-  const owner = metadata.ownerReferences?.find(({ controller }) => controller !== false);
+  // Kubernetes' own controllers always set the flag, which a snapshot that was written by hand may leave out.
+  const owner = metadata.ownerReferences?.find(
+    ({ controller, kind }) => controller ?? [...REPLACING_OWNERS, "DaemonSet"].includes(kind),
+  );
   const isDaemon = owner?.kind === "DaemonSet" || note("daemonset-pod") === "true";
   const spared = note("safe-to-evict-local-volumes")
     ?.split(",")

@@ -6,6 +6,7 @@ import type { Taint } from "../../contracts/provider.ts";
 export type Labels = Readonly<Record<string, string>>;
 
 export const HOSTNAME = "kubernetes.io/hostname";
+export const EBS_ZONE = "topology.ebs.csi.aws.com/zone";
 export const ZONE = "topology.kubernetes.io/zone";
 export const REGION = "topology.kubernetes.io/region";
 export const INSTANCE_TYPE = "node.kubernetes.io/instance-type";

@@ -1,8 +1,6 @@
-import type { Pod } from "../../snapshot/pod.ts";
+import { type Pod, REPLACING_OWNERS } from "../../snapshot/pod.ts";
 import type { Situation } from "../situation.ts";
 import type { Budgets } from "./budgets.ts";
-
-const REPLACING_OWNERS = ["ReplicaSet", "StatefulSet", "Job", "ReplicationController"];
 
 /** Why a Pod may not be evicted, whatever room there is elsewhere. */
 export function blockerOf(pod: Pod, budgets: Budgets, { settings, now }: Situation): string | undefined {

@@ -28,6 +28,8 @@ const WORK = 15e6;
 /** Divided by the square of the number of items, it gives how many fills are tried for each node. */
 const STARTS = 1.5e5;
 const RATE = 0.4;
+/** What a spent limit is charged at, in prices of the dearest node. */
+const TOLLS = [0.5, 100];
 
 /** What an item would cost if nothing but its scarcest resource were paid for. */
 export function firstValues(items: readonly Item[], bins: readonly Bin[]): number[] {
@@ -38,6 +40,30 @@ export function firstValues(items: readonly Item[], bins: readonly Bin[]): numbe
 
 /** Every item must be allowed in some bin, and fit each that it is allowed in. */
 export function pack(items: readonly Item[], bins: readonly Bin[], limits: readonly number[]): Lot[] {
+  let best = bestRound(items, bins, limits);
+  if (best.unplaced === 0) return best.lots;
+  // A limit that groups share has run out, and dearer nodes may hold more for what they take of it.
+  const left = [...limits];
+  for (const { bin, times } of best.lots) addScaled(left, (bins[bin] as Bin).uses, -times);
+  const spent = limits.map((limit, index) =>
+    bins.filter(({ uses }) => (uses[index] as number) > (left[index] as number)).length > 1
+      ? limit
+      : Infinity,
+  );
+  const burdens = bins.map(({ uses }) => shareOf(uses, spent));
+  const unit = Math.max(...bins.map(({ cost }) => cost)) / Math.max(...burdens);
+  for (const weight of Number.isFinite(unit) ? TOLLS : []) {
+    const tolled = bins.map((bin, index) => ({
+      ...bin,
+      cost: bin.cost + weight * unit * (burdens[index] as number),
+    }));
+    const next = bestRound(items, tolled, limits);
+    if (next.unplaced < best.unplaced) best = next;
+  }
+  return best.lots;
+}
+
+function bestRound(items: readonly Item[], bins: readonly Bin[], limits: readonly number[]): Round {
   const packer = new Packer(items, bins, limits);
   let best = packer.round();
   const rounds = items.length > 1 ? MOST_ROUNDS : 1;
@@ -45,7 +71,7 @@ export function pack(items: readonly Item[], bins: readonly Bin[], limits: reado
     const next = packer.round();
     if ((next.unplaced - best.unplaced || next.cost - best.cost * (1 - 1e-9)) < 0) best = next;
   }
-  return best.lots;
+  return best;
 }
 
 class Packer {

@@ -36,12 +36,16 @@ export class Expanders {
     this.#situation = situation;
   }
 
+  get minimisesCost(): boolean {
+    return this.#situation.settings.expander[0] === "least-cost";
+  }
+
   /** `first` is the index of the first node that was bought for these Pods. */
-  buy(batches: readonly Batch[], first: number): void {
+  buy(batches: readonly Batch[], first: number, among: readonly Offer[]): void {
     const shop = this.#shop;
     const { expander } = this.#situation.settings;
     const owned = new Set(shop.bought(first).map(([, offer]) => offer));
-    const offers = shop.offers.filter(
+    const offers = among.filter(
       (offer) =>
         (owned.has(offer) || !shop.whyNot(offer)) && batches.some(({ shape }) => suits(offer, shape)),
     );
@@ -49,7 +53,7 @@ export class Expanders {
     new Filler(shop.cluster).fill(
       batches.filter(({ shape }) => !offers.some((offer) => suits(offer, shape))),
     );
-    if (expander[0] === "least-cost") {
+    if (this.minimisesCost) {
       const costs = this.#leastCost(batches, offers);
       if (owned.size > 0) shrink(shop, first, offers, costs);
       return;
@@ -79,7 +83,7 @@ export class Expanders {
         this.#fillFrom(
           waiting,
           chosen,
-          chosen.flatMap((offer) => shop.balanced(offer)),
+          chosen.flatMap((offer) => shop.balanced(offer)).filter((offer) => among.includes(offer)),
         );
     }
   }

@@ -1,10 +1,8 @@
-import { HOSTNAME, labelsOf, ZONE } from "../../snapshot/selectors.ts";
+import { HOSTNAME, labelsOf } from "../../snapshot/selectors.ts";
 import type { Cluster } from "../model/cluster.ts";
 import type { Shape, Shapes } from "../model/shapes.ts";
 import { addScaled, fits, type Profile, type Site, type Tenant } from "../model/site.ts";
 import type { Group, Template } from "../situation.ts";
-
-export const EBS_ZONE = "topology.ebs.csi.aws.com/zone";
 
 /** A new node of one group, in one zone. */
 export interface Offer {
@@ -25,19 +23,17 @@ export function offersOf(group: Group, shapes: Shapes, daemonSets: readonly Tena
     shapes.sizeOf(template.reserved),
     -1,
   );
-  return (zones.length > 0 ? zones.map((zone) => ({ [ZONE]: zone, [EBS_ZONE]: zone })) : [{}]).map(
-    (zoned) => {
-      const labels = labelsOf(template.labels, zoned, { [HOSTNAME]: "a new node" });
-      const profile = { name: "", labels, taints: template.taints, cordoned: false };
-      const room = [...capacity];
-      const daemons = daemonSets.filter(({ shape }) => {
-        const runs = !shape.filter.whyNot(profile) && fits(shape.size, room);
-        if (runs) addScaled(room, shape.size, -1);
-        return runs;
-      });
-      return { group, template, profile, capacity, daemons, room };
-    },
-  );
+  return (zones.length > 0 ? zones.map((zone) => template.zoneLabels[zone]) : [{}]).map((zoned) => {
+    const labels = labelsOf(template.labels, zoned, { [HOSTNAME]: "a new node" });
+    const profile = { name: "", labels, taints: template.taints, cordoned: false };
+    const room = [...capacity];
+    const daemons = daemonSets.filter(({ shape }) => {
+      const runs = !shape.filter.whyNot(profile) && fits(shape.size, room);
+      if (runs) addScaled(room, shape.size, -1);
+      return runs;
+    });
+    return { group, template, profile, capacity, daemons, room };
+  });
 }
 
 /** Whether an empty node would do, leaving other Pods aside. */

@@ -34,13 +34,14 @@ export function planScaleUp(world: World, plan: Plan): void {
     else wanted.push(tenant);
   }
 
+  if (settings.enforceNodeGroupMinSize) raiseToMinimum(world);
   const heldBatches = batchesOf([...held.keys()]);
   new Filler(cluster).fill(heldBatches);
   for (const tenant of leftIn(heldBatches))
     plan.unplaced.push({ pod: tenant.pod.key, reason: held.get(tenant) ?? "", waiting: true });
 
   const expanders = new Expanders(shop, situation);
-  const left = [...provide(shop, expanders, wanted), ...provide(shop, expanders, world.expected)];
+  const left = provideAll(world, expanders, wanted);
   const reasons = new Map<Shape, string>();
   for (const { pod, shape } of left) {
     const explain = (): string =>
@@ -49,7 +50,6 @@ export function planScaleUp(world: World, plan: Plan): void {
   }
   const putOff = holdBack && settings.expander[0] === "least-cost" ? keepFirstWave(shop, situation.now) : [];
   for (const { pod } of putOff) plan.unplaced.push({ pod: pod.key, reason: PUT_OFF, waiting: true });
-  if (settings.enforceNodeGroupMinSize) raiseToMinimum(world);
 
   const basis = expanders.basis && `, by ${expanders.basis}`;
   const rest = putOff.length > 0 ? `; ${putOff.length} more wait for the next wave` : "";
@@ -70,11 +70,18 @@ export function isArriving({ situation }: World, { pod }: Tenant): boolean {
   return pod.nodeName === undefined && situation.snapshot.pods.get(pod.key) === pod;
 }
 
+/** One order for both costs less, but where there is not enough, real Pods come first. */
+function provideAll({ shop, expected }: World, expanders: Expanders, wanted: readonly Tenant[]): Tenant[] {
+  const undo = shop.cluster.checkpoint();
+  const left = provide(shop, expanders, [...wanted, ...expected]);
+  if (expected.length === 0 || left.every((tenant) => tenant.expected !== undefined)) return left;
+  undo();
+  return [...provide(shop, expanders, wanted), ...provide(shop, expanders, expected)];
+}
+
 function raiseToMinimum({ shop }: World): void {
-  const bought = groupBy(shop.bought(), ([, { group }]) => group);
   for (const [group, [offer]] of groupBy(shop.offers, (found) => found.group)) {
-    let size = group.size + (bought.get(group)?.length ?? 0);
-    for (; offer && size < group.min && !shop.whyNot(offer); size++) shop.buy(offer);
+    for (let { size } = group; offer && size < group.min && !shop.whyNot(offer); size++) shop.buy(offer);
   }
 }
 

@@ -1,7 +1,7 @@
 import type { Settings } from "../../settings.ts";
 import type { Resources } from "../../snapshot/resources.ts";
-import { HOSTNAME, REGION, ZONE } from "../../snapshot/selectors.ts";
-import { EBS_ZONE, type Offer } from "./offers.ts";
+import { EBS_ZONE, HOSTNAME, REGION, ZONE } from "../../snapshot/selectors.ts";
+import type { Offer } from "./offers.ts";
 
 const NAMING_LABELS = [
   HOSTNAME,
