@@ -10,7 +10,12 @@ items:
     metadata: { name: n2, labels: { pool: small } }
     status: *ready
   - kind: Pod
-    metadata: { name: web-1, namespace: shop, ownerReferences: &web [{ kind: ReplicaSet, name: web, controller: true }] }
+    metadata:
+      {
+        name: web-1,
+        namespace: shop,
+        ownerReferences: &web [{ kind: ReplicaSet, name: web, controller: true }],
+      }
     spec: { nodeName: n1, containers: &small [{ resources: { requests: { cpu: "1", memory: 2Gi } } }] }
   - kind: Pod
     metadata: { name: web-2, namespace: shop, ownerReferences: *web }

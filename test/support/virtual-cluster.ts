@@ -21,6 +21,8 @@ export class VirtualCluster {
   report;
   /** May give a failure for an action, which is then not carried out. */
   interfere = (_action) => undefined;
+  /** Actions take effect, but count as under way for as long as this is set. */
+  answersLate = false;
   #memory = newMemory();
   #outcomes = [];
   #serial = 0;
@@ -83,6 +85,7 @@ export class VirtualCluster {
     this.now += TICK_MS;
     for (const pool of Object.values(this.pools)) this.#provide(pool);
     this.#schedule();
+    const late = this.answersLate ? this.#outcomes : [];
     const result = step(this.#memory, {
       now: this.now,
       settings: this.settings,
@@ -91,8 +94,8 @@ export class VirtualCluster {
       provided: Object.values(this.pools).map(describe),
       demand: this.demand,
       acts: true,
-      underway: [],
-      outcomes: this.#outcomes,
+      underway: late.map(({ action }) => action),
+      outcomes: this.#outcomes.filter((outcome) => !late.includes(outcome)),
     });
     this.#memory = result.memory;
     this.report = result.report;
@@ -102,6 +105,7 @@ export class VirtualCluster {
       failure: this.interfere(action) ?? this.#carryOut(action),
     }));
     this.actions.push(...this.#outcomes.filter(({ failure }) => !failure).map(({ action }) => action));
+    this.#outcomes.push(...late);
   }
 
   get sizes() {

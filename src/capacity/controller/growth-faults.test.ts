@@ -46,6 +46,19 @@ describe("a group that does not deliver", () => {
     expect(grown(cluster).slice(3)).toEqual(["demand:1", "demand:2"]);
   });
 
+  test("a failure that shows before the provider has answered is not lost", () => {
+    const cluster = new VirtualCluster({
+      spot: { pricePerHour: 1, soldOut: true },
+      demand: { pricePerHour: 3 },
+    });
+    cluster.add(pod("web", 3)).tick();
+    cluster.pools.spot.failure = { at: cluster.now, code: "InsufficientInstanceCapacity", message: "none" };
+    cluster.answersLate = true;
+    cluster.tick();
+    cluster.answersLate = false;
+    expect(cluster.pass("20s").sizes).toEqual({ spot: 0, demand: 1 });
+  });
+
   test("where the failure cannot be read, the order is taken back after the time for provisioning", () => {
     const cluster = new VirtualCluster({
       spot: { pricePerHour: 1, soldOut: true },

@@ -40,8 +40,10 @@ export function handleSetbacks(turn: Turn, roster: Roster, strays: readonly Mach
 }
 
 function checkUnfilled(turn: Turn, roster: Roster): void {
-  const { now, settings } = turn.observation;
+  const { now, settings, underway } = turn.observation;
   const { name, memory, provided } = roster;
+  // The outcome of a grow begins the count afresh, and would wipe out a failure that was noticed before it.
+  if (underway.some((action) => action.type === "grow" && action.group === name)) return;
   const unfilled = unfilledIn(roster);
   if (unfilled === 0) {
     memory.unfilledSince = memory.givenUp = undefined;
