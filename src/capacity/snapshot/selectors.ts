@@ -47,7 +47,7 @@ export const taint = z.object({
 export type Selector = Requirement[] | null;
 
 export function labelsOf(...sources: (Labels | null | undefined)[]): Labels {
-  return Object.assign(Object.create(null), ...sources) as Labels;
+  return Object.assign(Object.create(null) as Labels, ...sources) as Labels;
 }
 
 export function equalTo(labels: Labels | null | undefined): Requirement[] {
