@@ -6,6 +6,7 @@ import type { Offer } from "./offers.ts";
 import { byValue, openerOf, type Ranking } from "./opener.ts";
 import type { Shop } from "./shop.ts";
 import { shrink } from "./shrink.ts";
+import { squeeze } from "./squeeze.ts";
 
 /** Up to this many placements in all, a plan with rules between its Pods is also tried with each group first. */
 const TRIAL_BUDGET = 5000;
@@ -27,6 +28,7 @@ export function buyLeastCost(
     new Filler(cluster, { opener: openerOf(shop, offers, ranking, costs) }).fill(tied);
     new Filler(cluster).fill(plain);
     buyInBulk(shop, plain, offers, costs);
+    squeeze(shop, first, costs);
     shrink(shop, first, offers, costs);
   };
   if (countIn(tied) === 0) return attempt(() => []);
