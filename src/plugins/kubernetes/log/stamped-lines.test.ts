@@ -60,3 +60,11 @@ test("notes a jump in time, and a file that is served twice", () => {
   ]);
   expect(read(stamped([[0, "a\n"]]) + file + file).text).toBe("a\n<jump>b\nc\n<replay>");
 });
+
+test("notes a file that is served twice, though it holds a silence", () => {
+  const file = stamped([
+    [20_000, "b\n"],
+    [34_000, "c\n"],
+  ]);
+  expect(read(stamped([[0, "a\n"]]) + file + file).text).toBe("a\n<jump>b\n<jump>c\n<replay>");
+});

@@ -5,6 +5,7 @@ const STAMP = /^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d)$/;
 const WHOLE_SECONDS = "2000-01-01T00:00:00".length;
 // The kubelet looks for files to rotate every 10 s, so a file that was skipped leaves a longer jump than this.
 const LONG_JUMP_MS = 3000;
+const JUMPS_KEPT = 1000;
 
 /** Standard output and error are stamped apart, so their lines may be out of order by this much. */
 export const DISORDER_MS = 100;
@@ -36,7 +37,8 @@ export class StampedLines {
   #nth = 0;
   #bytes = 0;
   #second = { text: "", ms: 0 };
-  #afterJump = "";
+  /** A file that is served twice begins with one of these stamps. Silences inside it add later ones. */
+  readonly #afterJumps: string[] = [];
 
   constructor(from: LogPosition | undefined) {
     this.#seeking = from;
@@ -98,7 +100,8 @@ export class StampedLines {
     // A line with no stamp is the kubelet's own complaint, or the rest of a line that began before `sinceTime`.
     if (!STAMP.test(stamp)) return undefined;
     // It may also be a true second line of that instant; a new response tells the two apart.
-    if (stamp === this.#afterJump) return { type: "replay" };
+    if (stamp <= (this.#afterJumps.at(-1) ?? "") && this.#afterJumps.includes(stamp))
+      return { type: "replay" };
     this.#nth = stamp === this.#stamp ? this.#nth + 1 : 1;
     this.#stamp = stamp;
     const before = this.#second;
@@ -107,7 +110,7 @@ export class StampedLines {
     if (this.#seeking) return this.#seek(this.#seeking);
     this.#skip = 0;
     if (before.text === "" || this.#second.ms - before.ms < LONG_JUMP_MS) return undefined;
-    this.#afterJump = stamp;
+    if (this.#afterJumps.push(stamp) > JUMPS_KEPT) this.#afterJumps.shift();
     return { type: "jump", fromMs: before.ms, toMs: this.#second.ms };
   }
 
