@@ -56,9 +56,11 @@ _ebb_open() {
 }
 
 # As pid 1, every process is the job's. Where the Pod shares its processes, only those of this session are.
+# A pattern for each length puts them in the order of their numbers, and so of their age.
 _ebb_find() {
   _ebb_pids=
-  for _ebb_file in /proc/[0-9]*/stat; do
+  for _ebb_file in /proc/[0-9]/stat /proc/[0-9]?/stat /proc/[0-9]??/stat /proc/[0-9]???/stat \
+    /proc/[0-9]????/stat /proc/[0-9]?????/stat /proc/[0-9]??????/stat; do
     read -r _ebb_stat <"$_ebb_file" || continue
     _ebb_pid=${_ebb_stat%% *}
     # shellcheck disable=SC2086

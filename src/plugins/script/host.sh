@@ -43,8 +43,9 @@ _ebb_find() {
           if (up == timer || up == relay) { ours = 0; break }
           if (up in root) ours = 1
         }
-        if (ours) print pid
+        if (ours) { level[depth] = level[depth] " " pid; if (depth > deepest) deepest = depth }
       }
+      for (depth = 1; depth <= deepest; depth++) print level[depth]
     }')
   _ebb_pids=
   for _ebb_pid in $_ebb_found; do

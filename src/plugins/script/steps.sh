@@ -12,6 +12,7 @@ _ebb_nap() { _ebb_tool sleep 0.1 || _ebb_tool sleep 1; }
 # The token can be read from the command line, but the key exists only in this shell's memory.
 _ebb_mark() { printf '\036ebbtide:%s:%s %s\n' "$_ebb_token" "$_ebb_key" "$*"; }
 
+# _ebb_find lists parents first: a shell whose child died before its own signal came would end without its trap.
 _ebb_signal() {
   _ebb_find
   # shellcheck disable=SC2086

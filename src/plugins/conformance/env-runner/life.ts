@@ -4,6 +4,7 @@ import type { Checks } from "../case.ts";
 import { exitCodeOf, finish, readUntil, type Trial } from "./trial.ts";
 
 const PATIENT_CHILD = `sh -c 'trap "echo child got TERM; exit" TERM; echo up; while :; do sleep 0.2; done' 2>/dev/null & wait`;
+const SHELLS = 60;
 
 export const lifeChecks: Checks<Trial> = {
   "finds nothing wrong with a working environment": async (trial) => {
@@ -80,6 +81,16 @@ export const lifeChecks: Checks<Trial> = {
     await handle.stop();
     const ran = await finish(handle);
     assert.deepEqual([ran.outcome.type, ran.text], ["stopped", "up\nchild got TERM\nclean\n"]);
+  },
+
+  "signals a shell before the child that it waits for, so that its trap runs": async (trial) => {
+    const shell = `sh -c 'trap "echo trapped; exit" TERM; sleep 600 & wait' &`;
+    const handle = await trial.start([`${`${shell}\n`.repeat(SHELLS)}sleep 3; echo up; wait`], {
+      gracePeriodMs: 20_000,
+    });
+    await readUntil(handle, "up");
+    await handle.stop();
+    assert.equal((await finish(handle)).text, `up\n${"trapped\n".repeat(SHELLS)}`);
   },
 
   "kills a step that ignores SIGTERM": async (trial) => {
