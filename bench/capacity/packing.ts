@@ -97,7 +97,7 @@ export async function nodeCount(burst: Burst | undefined): Promise<Figure[]> {
     const count = nodesIn(planFor(podsOf(sizes), groups));
     return {
       what: `over the least: ${what}`,
-      value: 100 * (count / least - 1),
+      value: (100 * (count - least)) / least,
       unit: "%",
       atMost: 2,
       detail: `${count} against ${least}`,
