@@ -16,6 +16,13 @@ export interface Candidate extends Rank {
   weight: number;
 }
 
+/** `at` is that of its newest chunk. */
+interface Segment {
+  id: number;
+  log: null;
+  at: number;
+}
+
 export interface Scope {
   /** Rows of the index that a chunk must have set. */
   rows: number[];
@@ -30,7 +37,7 @@ export class Candidates {
   readonly #store: Store;
   readonly #scope: Scope;
   /** Newest first, like `#found`. */
-  #unopened: { id: number; newest: number }[] = [];
+  #unopened: Segment[] = [];
   #found: Candidate[] = [];
   readonly #listed = new Set<number>();
   readonly #seen = new Set<string>();
@@ -43,29 +50,26 @@ export class Candidates {
 
   /** A chunk at this time or earlier may still turn up. `undefined` once all segments are open. */
   get horizon(): number | undefined {
-    return this.#unopened[0]?.newest;
+    return this.#unopened[0]?.at;
   }
 
-  /** In the order in which data moves, so that what moves meanwhile is seen twice rather than never. */
+  /** In one statement, because chunks move both into segments and out of them, and could slip between two. */
   async survey(): Promise<void> {
     const { from, first, jobs } = this.#scope;
     const ofJobs = jobs ? sql`and ${among(this.#store, "job", jobs)}` : sql``;
-    const tails = await rowsOf(
-      this.#store,
-      sql<Candidate>`select null as id, id as log, tail_start as start, tail_at as at, length(tail) as weight
-        from log_heads where tail_at >= ${from} and tail_at <= ${first.at} ${ofJobs}`,
-    );
-    this.#add(tails);
-    this.#add(await this.#chunks(sql`slot is null`));
     const withJobs = sql`and exists (select 1 from log_segment_jobs where segment = id ${ofJobs})`;
-    const segments = await rowsOf(
+    const rows = await rowsOf(
       this.#store,
-      sql<{ id: number; newest: number }>`select id, newest from log_segments
-        where newest >= ${from} and oldest <= ${first.at} ${jobs ? withJobs : sql``}`,
+      sql<Candidate | Segment>`${this.#chunks(sql`slot is null`)}
+        union all select null, id, tail_start, tail_at, length(tail) from log_heads
+          where tail_at >= ${from} and tail_at <= ${first.at} ${ofJobs}
+        union all select id, null, null, newest, null from log_segments
+          where newest >= ${from} and oldest <= ${first.at} ${jobs ? withJobs : sql``}`,
     );
-    const fresh = segments.filter(({ id }) => !this.#listed.has(id));
+    this.#add(rows.filter((row) => row.log !== null));
+    const fresh = rows.filter((row) => row.log === null).filter(({ id }) => !this.#listed.has(id));
     for (const { id } of fresh) this.#listed.add(id);
-    this.#unopened = [...this.#unopened, ...fresh].sort((a, b) => b.newest - a.newest);
+    this.#unopened = [...this.#unopened, ...fresh].sort((a, b) => b.at - a.at);
   }
 
   /** The next ones, up to a weight. None where more segments have to be opened first. */
@@ -84,7 +88,8 @@ export class Candidates {
   async openMore(): Promise<{ segments: number; chunks: number }> {
     const segments = this.#unopened.splice(0, this.#wave).map(({ id }) => id);
     const slots = await this.#slotsIn(segments);
-    const chunks = slots.length > 0 ? await this.#chunks(among(this.#store, "slot", slots)) : [];
+    const chunks =
+      slots.length > 0 ? await rowsOf(this.#store, this.#chunks(among(this.#store, "slot", slots))) : [];
     this.#add(chunks);
     // A removal may have dissolved a segment since the survey, which puts its chunks elsewhere.
     const standing = sql`select id from log_segments where ${among(this.#store, "id", segments)}`;
@@ -114,16 +119,13 @@ export class Candidates {
     return slots;
   }
 
-  #chunks(where: RawBuilder<unknown>): Promise<Candidate[]> {
+  #chunks(where: RawBuilder<unknown>): RawBuilder<Candidate> {
     const { from, first, jobs } = this.#scope;
     const ofJobs = jobs
       ? sql`and (select ${among(this.#store, "job", jobs)} from log_heads where log_heads.id = log)`
       : sql``;
-    return rowsOf(
-      this.#store,
-      sql`select id, log, start, at, weight from log_chunks
-        where ${where} and at >= ${from} and at <= ${first.at} ${ofJobs}`,
-    );
+    return sql`select id, log, start, at, weight from log_chunks
+      where ${where} and at >= ${from} and at <= ${first.at} ${ofJobs}`;
   }
 
   #add(candidates: Candidate[]): void {

@@ -1,9 +1,11 @@
 import { statSync } from "node:fs";
-import { expect, test, vi } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { newPlace } from "../../../../test/support/plugin-store.ts";
 import { linesFound, matches } from "../../conformance/log/contents.ts";
 import { KEY, keyOf, NOON, numberedLines, show, store } from "../../conformance/log/sample-logs.ts";
 import plugin from "../index.ts";
+import { openStore } from "../store/store.ts";
+import { search } from "./search.ts";
 import { fold } from "./signature.ts";
 
 const CHUNK = 65_536;
@@ -115,4 +117,23 @@ test("removal hides nothing else from a search meanwhile, and leaves nothing beh
     expect(await count(`log_${table}`)).toBe(0);
   expect(await log.storedBytes()).toBe(0);
   expect(url ? 0 : statSync(file).size).toBeLessThan(500_000);
+});
+
+test.each([1, 2, 3, 4])("a segment that dissolves after a search's query %i hides nothing", async (turn) => {
+  const { log, segments, context } = await indexedStore();
+  await fill([log], 5);
+  await segments(1);
+  const database = await openStore(context);
+  onTestFinished(() => database.sql.destroy());
+  let queries = 0;
+  const interrupted = database.sql.withPlugin({
+    transformQuery: ({ node }) => node,
+    transformResult: async ({ result }) => {
+      if (++queries === turn) for (const n of [1, 2, 3]) await log.remove(`run-${n}`);
+      return result;
+    },
+  });
+  const { items } = await search({ ...database, sql: interrupted }, { text: "marker", limit: 9 });
+  await segments(0);
+  expect(items.map(({ run }) => run)).toEqual(["run-4", "run-0"]);
 });
