@@ -46,7 +46,7 @@ export function buyLeastCost(
     ]) {
       const undo = cluster.checkpoint();
       attempt(trial);
-      const spent = shop.bought(first).reduce((sum, [, offer]) => sum + costs.of(offer), 0);
+      const spent = shop.spent(first, costs);
       const outcome = { ranking: trial, left: countIn(batches), spent };
       if ((outcome.left - best.left || outcome.spent - best.spent) < 0) best = outcome;
       undo();

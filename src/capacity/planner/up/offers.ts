@@ -46,3 +46,8 @@ export function addNode(cluster: Cluster, { group, profile, capacity, daemons }:
   for (const daemon of daemons) cluster.put(daemon, site);
   return site;
 }
+
+/** What runs on a new node besides the DaemonSets' Pods, which `addNode` put there first. */
+export function guestsOn({ tenants }: Site, { daemons }: Offer): Tenant[] {
+  return tenants.slice(daemons.length);
+}

@@ -18,7 +18,7 @@ export function openerOf(shop: Shop, offers: readonly Offer[], ranking: Ranking,
   const usable = new Set(offers);
   return {
     profiles: offers.map(({ profile }) => profile),
-    spent: (from) => shop.bought(from).reduce((sum, [, offer]) => sum + costs.of(offer), 0),
+    spent: (from) => shop.spent(from, costs),
     open: (shape, wanted, admits) => {
       const excess = (offer: Offer): number => Math.max(1, shareOf(wanted, offer.room));
       const ranked =

@@ -49,9 +49,7 @@ function provideBest(shop: Shop, expanders: Expanders, tenants: readonly Tenant[
   for (const among of [shop.offers, ...subsets.slice(0, MOST_TRIALS)]) {
     const undo = shop.cluster.checkpoint();
     const left = provideAlike(shop, expanders, tenants, among).length;
-    const spent = expanders.minimisesCost
-      ? shop.bought(first).reduce((sum, [, offer]) => sum + costs.of(offer), 0)
-      : 0;
+    const spent = expanders.minimisesCost ? shop.spent(first, costs) : 0;
     if (left === 0 && spent === 0 && among === shop.offers) return [];
     undo();
     if ((left - best.left || spent - best.spent * (1 - 1e-9)) < 0) best = { among, left, spent };

@@ -10,7 +10,7 @@ import { batchesOf, leftIn } from "./batches.ts";
 import { Expanders } from "./expanders.ts";
 import { whyNoGroup } from "./explain.ts";
 import { Filler } from "./filler.ts";
-import type { Offer } from "./offers.ts";
+import { guestsOn, type Offer } from "./offers.ts";
 import { provide } from "./provide.ts";
 import { keepFirstWave, LONGEST_PUT_OFF_MS } from "./waves.ts";
 
@@ -48,7 +48,7 @@ export function planScaleUp(world: World, plan: Plan): void {
       reasons.size < MOST_EXPLAINED ? whyNoGroup(shop, groups, world.offers, shape) : "no group can take it";
     plan.unplaced.push({ pod: pod.key, reason: remember(reasons, shape, explain) });
   }
-  const putOff = holdBack && settings.expander[0] === "least-cost" ? keepFirstWave(shop, situation.now) : [];
+  const putOff = holdBack && expanders.minimisesCost ? keepFirstWave(shop, situation.now) : [];
   for (const { pod } of putOff) plan.unplaced.push({ pod: pod.key, reason: PUT_OFF, waiting: true });
 
   const basis = expanders.basis && `, by ${expanders.basis}`;
@@ -87,8 +87,8 @@ function raiseToMinimum({ shop }: World): void {
 
 export function ordersOf(bought: readonly [Site, Offer][], choice: string): ScaleUp[] {
   return [...groupBy(bought, ([, { group }]) => group)].map(([group, sites]) => {
-    const nodes = sites.map(([{ tenants }, { daemons }]) => {
-      const guests = tenants.slice(daemons.length);
+    const nodes = sites.map(([site, offer]) => {
+      const guests = guestsOn(site, offer);
       const expected = guests.flatMap((tenant) => tenant.expected ?? []);
       const pods = guests.flatMap((tenant) => (tenant.expected === undefined ? [tenant.pod.key] : []));
       return expected.length > 0 ? { pods, expected } : { pods };

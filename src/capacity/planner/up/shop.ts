@@ -3,6 +3,7 @@ import type { Cluster } from "../model/cluster.ts";
 import { addScaled, type Site } from "../model/site.ts";
 import type { Group, Situation } from "../situation.ts";
 import { totalsOf } from "../totals.ts";
+import type { Costs } from "./costs.ts";
 import { addNode, type Offer } from "./offers.ts";
 import { areSimilar } from "./similarity.ts";
 
@@ -65,6 +66,11 @@ export class Shop {
       const offer = this.#bought.get(site);
       return offer ? [[site, offer] as [Site, Offer]] : [];
     });
+  }
+
+  /** The cost of what was bought from that index on. */
+  spent(from: number, costs: Costs): number {
+    return this.bought(from).reduce((sum, [, offer]) => sum + costs.of(offer), 0);
   }
 
   /** The offers that may stand in for one, to keep zones even: the emptiest first. */

@@ -1,7 +1,7 @@
 import { HOSTNAME } from "../../snapshot/selectors.ts";
 import { addScaled, fits, type Site, type Tenant } from "../model/site.ts";
 import type { Costs } from "./costs.ts";
-import type { Offer } from "./offers.ts";
+import { guestsOn, type Offer } from "./offers.ts";
 import type { Shop } from "./shop.ts";
 
 /** Swaps each node that was bought from that index on for the cheapest that holds the same Pods. */
@@ -10,7 +10,7 @@ export function shrink(shop: Shop, from: number, offers: readonly Offer[], costs
   for (const [site, offer] of shop.bought(from)) {
     const load = addScaled([...offer.room], site.free, -1);
     const cheaper = byCost.filter((other) => costs.of(other) < costs.of(offer) && fits(load, other.room));
-    const guests = site.tenants.slice(offer.daemons.length);
+    const guests = guestsOn(site, offer);
     if (guests.length === 0) continue;
     cheaper.some((best) =>
       shop.balanced(best).some((other) => cheaper.includes(other) && swap(shop, site, guests, other)),

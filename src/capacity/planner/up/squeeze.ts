@@ -4,7 +4,7 @@ import type { Shape } from "../model/shapes.ts";
 import { addScaled, fits, type Site, shareOf, type Tenant } from "../model/site.ts";
 import { Exchange, type Holder, type Kind, type Piece } from "../packing/exchange.ts";
 import type { Costs } from "./costs.ts";
-import type { Offer } from "./offers.ts";
+import { guestsOn, type Offer } from "./offers.ts";
 import type { Shop } from "./shop.ts";
 
 /** About a quarter of a second. Small plans get less, by the square of their Pods. */
@@ -41,8 +41,8 @@ export function squeeze(shop: Shop, from: number, costs: Costs): void {
 }
 
 /** Pods with rules between them stay where they are. */
-function moversOn({ tenants }: Site, { daemons }: Offer): Tenant[] {
-  return tenants.slice(daemons.length).filter(({ shape }) => !shape.tied);
+function moversOn(site: Site, offer: Offer): Tenant[] {
+  return guestsOn(site, offer).filter(({ shape }) => !shape.tied);
 }
 
 function hostsIn(shop: Shop, from: number): Host[] {

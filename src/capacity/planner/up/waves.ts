@@ -3,7 +3,7 @@
 import { groupBy } from "../../maps.ts";
 import type { Pod } from "../../snapshot/pod.ts";
 import type { Site, Tenant } from "../model/site.ts";
-import { type Offer, suits } from "./offers.ts";
+import { guestsOn, type Offer, suits } from "./offers.ts";
 import type { Shop } from "./shop.ts";
 
 /** From a Pod's creation. After this its node is ordered, whatever has become of the earlier waves. */
@@ -40,7 +40,7 @@ export function keepFirstWave(shop: Shop, now: number): Tenant[] {
 function contestedIn(shop: Shop, now: number): Purchase[] {
   const loose = shop
     .bought()
-    .map(([site, offer]) => ({ site, offer, guests: site.tenants.slice(offer.daemons.length) }))
+    .map(([site, offer]) => ({ site, offer, guests: guestsOn(site, offer) }))
     .filter(
       ({ guests }) =>
         guests.length > 0 &&
