@@ -1,6 +1,5 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { text } from "node:stream/consumers";
@@ -8,7 +7,7 @@ import { Transport } from "../src/clients/http/transport.ts";
 import type { DatabaseLocation } from "../src/store/database.ts";
 import { sleep } from "../src/time/waiting.ts";
 import { withDatabase } from "./database.ts";
-import { EBBTIDE, ENV, jobFile, scratch, seconds } from "./measure.ts";
+import { EBBTIDE, ENV, jobFile, megabytesOf, scratch, seconds } from "./measure.ts";
 
 const TOKEN = "for-the-benchmark";
 
@@ -53,9 +52,7 @@ export async function withServer<T>(
           if ((response.statusCode ?? 500) >= 300) throw new Error(answer);
           return JSON.parse(answer) as Answer;
         },
-        residentMegabytes: async () =>
-          (Number(/VmRSS:\s*(\d+)/.exec(await readFile(`/proc/${child.pid}/status`, "utf8"))?.[1]) * 1024) /
-          1e6,
+        residentMegabytes: () => megabytesOf(child.pid, "VmRSS"),
       });
     } finally {
       await transport.close();

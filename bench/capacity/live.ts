@@ -1,12 +1,11 @@
 // The built autoscaler against a real API server and scheduler. It needs a bare lab.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { readFile } from "node:fs/promises";
 import { createInterface } from "node:readline";
 import { KubernetesClient } from "../../src/clients/kubernetes/client.ts";
 import { accessFromKubeconfig } from "../../src/clients/kubernetes/kubeconfig.ts";
 import { sleep } from "../../src/time/waiting.ts";
-import { EBBTIDE, type Figure, KUBECONFIG, percentile, scratch } from "../measure.ts";
+import { EBBTIDE, type Figure, KUBECONFIG, megabytesOf, percentile, scratch } from "../measure.ts";
 import { Cloud, GROUP } from "./live-cloud.ts";
 import { addNode, addPod, followPod, removeAll } from "./live-cluster.ts";
 
@@ -31,18 +30,15 @@ export async function liveAutoscaler(): Promise<Figure[]> {
     await fill(lab);
     return await withAutoscaler(lab, async (pid) => {
       const large = await reaction(lab, "large");
-      const status = await readFile(`/proc/${pid}/status`, "utf8");
-      const megabytes = (key: string): number =>
-        (Number(new RegExp(`${key}:\\s*(\\d+)`).exec(status)?.[1]) * 1024) / 1e6;
       return [
         { what: "unschedulable Pod to the provider's call", ...small, atMost: 1.5 },
         { what: "the same, with 1,000 nodes and 30,000 Pods", ...large },
         {
           what: "peak memory, with 1,000 nodes and 30,000 Pods",
-          value: megabytes("VmHWM"),
+          value: await megabytesOf(pid, "VmHWM"),
           unit: "MB",
           atMost: 500,
-          detail: `${megabytes("VmRSS").toFixed(0)} MB at the end`,
+          detail: `${(await megabytesOf(pid, "VmRSS")).toFixed(0)} MB at the end`,
         },
       ];
     });

@@ -3,7 +3,8 @@ import * as z from "zod";
 import { planOnce } from "../../src/capacity/controller/step.ts";
 import type { GroupSpec } from "../../src/capacity/group-schema.ts";
 import type { Plan } from "../../src/capacity/planner/plan.ts";
-import { settingsShape } from "../../src/capacity/settings.ts";
+import { type Settings, settingsShape } from "../../src/capacity/settings.ts";
+import { snapshotOf } from "../../src/capacity/snapshot/file.ts";
 import type { Snapshot } from "../../src/capacity/snapshot/snapshot.ts";
 
 export interface Size {
@@ -41,8 +42,16 @@ export function nodeOf(name: string, { selector, template }: GroupSpec): object 
   };
 }
 
+export function pendingPods(sizes: readonly Size[]): Snapshot {
+  return snapshotOf(sizes.map((size, index) => podOf(`pod-${index}`, size)));
+}
+
+export function settingsOf(written: object): Settings {
+  return z.object(settingsShape).parse(written);
+}
+
 export function planFor(snapshot: Snapshot, specs: readonly GroupSpec[], written: object = {}): Plan {
-  const settings = z.object(settingsShape).parse(written);
+  const settings = settingsOf(written);
   return planOnce({ now: Date.now(), settings, snapshot, specs, provided: undefined, demand: [] }).plan;
 }
 

@@ -1,10 +1,9 @@
 import loadHighs from "highs";
 import { type GroupSpec, nodeGroups } from "../../src/capacity/group-schema.ts";
 import { groupBy } from "../../src/capacity/maps.ts";
-import { snapshotOf } from "../../src/capacity/snapshot/file.ts";
 import type { Figure } from "../measure.ts";
 import type { Burst } from "./burst.ts";
-import { nodesIn, planFor, podOf, randomFrom, type Size } from "./objects.ts";
+import { nodesIn, pendingPods, planFor, randomFrom, type Size } from "./objects.ts";
 
 const NODE = { milliCpu: 96_000, mebibytes: 393_216, gpus: 1000 };
 const ONE_TYPE = nodeGroups.parse([
@@ -15,12 +14,9 @@ const ONE_TYPE = nodeGroups.parse([
   },
 ]);
 
-const podsOf = (sizes: readonly Size[]) =>
-  snapshotOf(sizes.map((size, index) => podOf(`pod-${index}`, size)));
-
 export async function burstCost(burst: Burst | undefined): Promise<Figure[]> {
   if (!burst) return [];
-  const [snapshot, bound] = [podsOf(burst.sizes), await lowerBound(burst)];
+  const [snapshot, bound] = [pendingPods(burst.sizes), await lowerBound(burst)];
   return ["least-cost", "least-waste"].map((expander) => {
     const start = performance.now();
     const plan = planFor(snapshot, burst.groups, { expander });
@@ -94,7 +90,7 @@ export async function nodeCount(burst: Burst | undefined): Promise<Figure[]> {
       await countBound(burst.sizes, largest),
     ]);
   return cases.map(([what, sizes, groups, least]) => {
-    const count = nodesIn(planFor(podsOf(sizes), groups));
+    const count = nodesIn(planFor(pendingPods(sizes), groups));
     return {
       what: `over the least: ${what}`,
       value: (100 * (count - least)) / least,

@@ -1,11 +1,10 @@
 // What a burst costs once the real scheduler has placed it, which is never as planned.
-import { snapshotOf } from "../../src/capacity/snapshot/file.ts";
 import { KubernetesClient } from "../../src/clients/kubernetes/client.ts";
 import { accessFromKubeconfig } from "../../src/clients/kubernetes/kubeconfig.ts";
 import { type Figure, KUBECONFIG } from "../measure.ts";
 import type { Burst } from "./burst.ts";
 import { FakeNodes } from "./fake-nodes.ts";
-import { planFor, podOf, randomFrom, shuffled } from "./objects.ts";
+import { pendingPods, planFor, randomFrom, shuffled } from "./objects.ts";
 import { lowerBound } from "./packing.ts";
 import { BOOT_MS, Settling } from "./settling.ts";
 
@@ -38,7 +37,7 @@ export async function settledCost(burst: Burst | undefined, seed = 1): Promise<F
 }
 
 async function measure(cluster: FakeNodes, sample: Burst, expander: string, seed: number): Promise<Figure[]> {
-  const pods = snapshotOf(sample.sizes.map((size, index) => podOf(`pod-${index}`, size)));
+  const pods = pendingPods(sample.sizes);
   const planned = planFor(pods, sample.groups, { expander }).cost.pricePerHour?.added ?? 0;
   const result = await new Settling(cluster, sample, { expander }, randomFrom(seed)).run();
   const waits = `Pods waited ${(result.meanWaitMs / 1000).toFixed(0)} s on average, ${result.longestWaitMs / 1000} s at most`;

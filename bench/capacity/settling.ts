@@ -1,15 +1,14 @@
 // Drives the real controller from a burst of pending Pods until nothing changes, on a clock that skips the waiting.
-import * as z from "zod";
 import { newMemory } from "../../src/capacity/controller/memory.ts";
 import type { Action, Outcome } from "../../src/capacity/controller/observation.ts";
 import { step } from "../../src/capacity/controller/step.ts";
 import type { GroupSpec } from "../../src/capacity/group-schema.ts";
-import { type Settings, settingsShape } from "../../src/capacity/settings.ts";
+import type { Settings } from "../../src/capacity/settings.ts";
 import type { ProviderGroup } from "../../src/contracts/provider.ts";
 import { mean } from "../measure.ts";
 import type { Burst } from "./burst.ts";
 import type { FakeNodes } from "./fake-nodes.ts";
-import { type Size, shuffled } from "./objects.ts";
+import { type Size, settingsOf, shuffled } from "./objects.ts";
 
 export const BOOT_MS = 60_000;
 const TICK_MS = 15_000;
@@ -52,7 +51,7 @@ export class Settling {
     this.#stage = stage;
     this.#groups = groups;
     this.#sizes = new Map(sizes.map((size, index) => [`pod-${index}`, size]));
-    this.#settings = z.object(settingsShape).parse(written);
+    this.#settings = settingsOf(written);
     this.#random = random;
   }
 

@@ -1,12 +1,11 @@
 // The planner's verdicts, through the same door as `ebbtide plan`.
-import * as z from "zod";
 import { planOnce } from "../../../src/capacity/controller/step.ts";
 import { nodeGroups } from "../../../src/capacity/group-schema.ts";
-import { settingsShape } from "../../../src/capacity/settings.ts";
 import { snapshotOf } from "../../../src/capacity/snapshot/file.ts";
+import { settingsOf } from "../../support/capacity.ts";
 import { container, DRIVER, pinTo } from "./draft.ts";
 
-const settings = z.object(settingsShape).parse({});
+const settings = settingsOf();
 
 /** The Pod, held to these nodes. */
 export function pinned(pod, nodes) {
