@@ -69,18 +69,6 @@ describe.concurrent("the log", () => {
     });
   });
 
-  test("loses nothing across a rotation and a long silence", async () => {
-    const ns = await namespace();
-    // At a pace that a busy kubelet can serve.
-    const parts = Array.from(
-      { length: 30 },
-      (_, part) => `${padded(part * 10_000 + 1, (part + 1) * 10_000)}; sleep ${part === 15 ? 25 : 1}`,
-    );
-    const ran = await ns.run(steps(parts.join("\n")));
-    expect(ran.stderr).not.toContain("gap");
-    expect(ran.stdout === numbers(300_000).replaceAll("\n", `${PAD}\n`)).toBe(true);
-  });
-
   test("marks the gap where lines were rotated away while the cluster was out of reach", async (context) => {
     const [ns, proxy] = [await namespace(), await tcpProxy(context)];
     const run = ns.launch(
@@ -170,4 +158,17 @@ describe.concurrent("the watch", () => {
     expect(results.map(({ outcome }) => outcome.exitCode)).toEqual([1, 2, 3, 4, 5]);
     expect(most).toBe(1);
   });
+});
+
+// On its own: the floods above would make the kubelet lag past a rotation, which is rightly marked as a gap.
+test("the log loses nothing across a rotation and a long silence", async () => {
+  const ns = await namespace();
+  // At a pace that a busy kubelet can serve.
+  const parts = Array.from(
+    { length: 30 },
+    (_, part) => `${padded(part * 10_000 + 1, (part + 1) * 10_000)}; sleep ${part === 15 ? 25 : 1}`,
+  );
+  const ran = await ns.run(steps(parts.join("\n")));
+  expect(ran.stderr).not.toContain("gap");
+  expect(ran.stdout === numbers(300_000).replaceAll("\n", `${PAD}\n`)).toBe(true);
 });

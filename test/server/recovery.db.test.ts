@@ -33,44 +33,6 @@ describe.concurrent("a restart", () => {
     },
   );
 
-  test("after kill -9 at any instant loses and doubles no firing, run or line, and leaves nothing behind", async (context) => {
-    const [server, { mark, marks }] = [await ownServer(context), gate()];
-    const work = steps(
-      `${mark("$EBBTIDE_RUN_ID")}; for part in 1 2 3 4; do seq 3000; sleep 0.1; done`,
-      "true",
-    );
-    await server.put("ticking", {
-      triggers: [{ every: "1s", missed: "all" }],
-      overlap: "allow",
-      end: { runs: 12 },
-      ...work,
-    });
-    await server.put("following", {
-      triggers: [{ after: { job: "ticking" } }],
-      ...steps(mark("$EBBTIDE_RUN_ID")),
-    });
-    for (const pauseMs of fc.sample(fc.integer({ min: 0, max: 700 }), 8)) {
-      await sleep(pauseMs);
-      await server.restart("SIGKILL");
-    }
-    await eventually(async () =>
-      expect(await server.runs("following")).toMatchObject(Array(12).fill({ status: "succeeded" })),
-    );
-    const [runs, followers] = [await server.runs("ticking"), await server.runs("following")];
-    const times = runs.map(({ scheduledAt }) => Date.parse(scheduledAt));
-    expect(times).toEqual(times.map((_, index) => times[0] + index * 1000));
-    expect(marks().sort()).toEqual([...runs, ...followers].map(({ id }) => String(id)).sort());
-    for (const { id, tasks } of runs) {
-      expect(tasks[0].attempts).toMatchObject([
-        { status: "succeeded", steps: [{ exitCode: 0 }, { exitCode: 0 }] },
-      ]);
-      expect((await server.log(id)) === numbers(3000).repeat(4)).toBe(true);
-    }
-    await eventually(() =>
-      expect(readdirSync(join(server.cwd, "data/plugins/environments/local"))).toEqual([]),
-    );
-  });
-
   test("does not count its own absence as a job's time", async (context) => {
     const [server, { wait, open }] = [await ownServer(context), gate()];
     await server.put("job", steps(`echo up; ${wait}`));
@@ -105,4 +67,40 @@ describe.concurrent("a restart", () => {
       stderr: expect.stringContaining("it is in use; choose another address"),
     });
   });
+});
+
+// It starts nine servers in turn, so it does not share the cores with those of the tests above.
+test("a restart after kill -9 at any instant loses and doubles no firing, run or line, and leaves nothing behind", async (context) => {
+  const [server, { mark, marks }] = [await ownServer(context), gate()];
+  const work = steps(`${mark("$EBBTIDE_RUN_ID")}; for part in 1 2 3 4; do seq 3000; sleep 0.1; done`, "true");
+  await server.put("ticking", {
+    triggers: [{ every: "1s", missed: "all" }],
+    overlap: "allow",
+    end: { runs: 12 },
+    ...work,
+  });
+  await server.put("following", {
+    triggers: [{ after: { job: "ticking" } }],
+    ...steps(mark("$EBBTIDE_RUN_ID")),
+  });
+  for (const pauseMs of fc.sample(fc.integer({ min: 0, max: 700 }), 8)) {
+    await sleep(pauseMs);
+    await server.restart("SIGKILL");
+  }
+  await eventually(async () =>
+    expect(await server.runs("following")).toMatchObject(Array(12).fill({ status: "succeeded" })),
+  );
+  const [runs, followers] = [await server.runs("ticking"), await server.runs("following")];
+  const times = runs.map(({ scheduledAt }) => Date.parse(scheduledAt));
+  expect(times).toEqual(times.map((_, index) => times[0] + index * 1000));
+  expect(marks().sort()).toEqual([...runs, ...followers].map(({ id }) => String(id)).sort());
+  for (const { id, tasks } of runs) {
+    expect(tasks[0].attempts).toMatchObject([
+      { status: "succeeded", steps: [{ exitCode: 0 }, { exitCode: 0 }] },
+    ]);
+    expect((await server.log(id)) === numbers(3000).repeat(4)).toBe(true);
+  }
+  await eventually(() =>
+    expect(readdirSync(join(server.cwd, "data/plugins/environments/local"))).toEqual([]),
+  );
 });

@@ -1,6 +1,7 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, mkdtempSync, writeFileSync } from "node:fs";
+import { rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
@@ -11,9 +12,10 @@ export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
 
 const base = mkdtempSync(join(tmpdir(), "ebbtide-test-"));
 const children = new Set();
-afterAll(() => {
+afterAll(async () => {
   for (const child of children) child.kill("SIGKILL");
-  rmSync(base, { recursive: true, force: true, maxRetries: 5 });
+  // Detached jobs write their last files meanwhile, and `rmSync` does not list a folder again when it retries.
+  await rm(base, { recursive: true, force: true, maxRetries: 5 });
 });
 
 /** A new folder with these files. An object is written as YAML. */
