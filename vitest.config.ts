@@ -11,8 +11,18 @@ export default defineConfig({
         test: {
           name: "unit",
           include: ["{src,test}/**/*.test.ts"],
-          exclude: ["test/lab/**", "test/autoscaler-lab/**"],
+          exclude: ["test/lab/**", "test/autoscaler-lab/**", "test/peers/**"],
           testTimeout: 60_000,
+          maxWorkers: 3,
+        },
+      },
+      {
+        extends: true,
+        test: {
+          name: "peers",
+          include: ["test/peers/**/*.test.ts"],
+          testTimeout: 60_000,
+          hookTimeout: 60_000,
           maxWorkers: 3,
         },
       },

@@ -1,8 +1,16 @@
 // Node groups and headroom, as people write them in a groups file or in the configuration.
 import * as z from "zod";
-import { filledText, mapping, namedEntries, readBy, section, text, wholeNumber } from "../formats/fields.ts";
+import {
+  decimal,
+  filledText,
+  mapping,
+  namedEntries,
+  readBy,
+  section,
+  text,
+  wholeNumber,
+} from "../formats/fields.ts";
 import { parseQuantity } from "../formats/quantity.ts";
-import { decimal } from "./settings.ts";
 
 const MOST_NODES = 1_000_000;
 const MOST_EXPECTED = 100_000;

@@ -1,7 +1,7 @@
 // The autoscaler's settings. Each is a key in the configuration and, in kebab case, a flag.
 import * as z from "zod";
 import { parseDuration } from "../formats/duration.ts";
-import { filledText, flag, oneOrMore, type Reader, readBy, wholeNumber } from "../formats/fields.ts";
+import { decimal, filledText, flag, oneOrMore, type Reader, readBy, wholeNumber } from "../formats/fields.ts";
 import { parseGoDuration } from "../formats/go-duration.ts";
 import { suggest } from "../formats/suggestion.ts";
 
@@ -51,14 +51,6 @@ const readGpuRange: Reader<Range & { type: string }> = (typed) => {
   const range = readRange(rest);
   return range.error === undefined ? { value: { type, ...range.value } } : range;
 };
-
-export function decimal(max: number): z.ZodType<number> {
-  return readBy<number>((typed) =>
-    /^(\d+\.?\d*|\.\d+)$/.test(typed) && Number(typed) <= max
-      ? { value: Number(typed) }
-      : { error: `"${typed}" is not a number from 0 to ${max}` },
-  );
-}
 
 const time = readBy(readTime);
 const pause = time.refine((ms) => ms > 0, "this must be longer than zero");

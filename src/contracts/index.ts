@@ -7,6 +7,7 @@ export { EnvironmentError, type FailureKind } from "./environment-error.ts";
 export type * from "./json.ts";
 export type * from "./log.ts";
 export type * from "./log-entry.ts";
+export type * from "./meter.ts";
 export type * from "./metric.ts";
 export type * from "./plugin.ts";
 export type * from "./provider.ts";

@@ -3,6 +3,7 @@ import type { Config } from "./config.ts";
 import type { EnvBuilder } from "./env-builder.ts";
 import type { EnvRunner } from "./env-runner.ts";
 import type { Log } from "./log.ts";
+import type { Meter } from "./meter.ts";
 import type { Metric } from "./metric.ts";
 import type { NodeProvider } from "./provider.ts";
 import type { Queue } from "./queue.ts";
@@ -13,6 +14,7 @@ export interface PluginKinds {
   envBuilder: EnvBuilder;
   envRunner: EnvRunner;
   log: Log;
+  meter: Meter;
   metric: Metric;
   provider: NodeProvider;
   queue: Queue;

@@ -86,6 +86,14 @@ export function readBy<T>(reader: Reader<T>): z.ZodType<T> {
   });
 }
 
+export function decimal(max: number): z.ZodType<number> {
+  return readBy<number>((typed) =>
+    /^(\d+\.?\d*|\.\d+)$/.test(typed) && Number(typed) <= max
+      ? { value: Number(typed) }
+      : { error: `"${typed}" is not a number from 0 to ${max}` },
+  );
+}
+
 const readDuration: Reader<number> = (typed) => {
   const value = parseDuration(typed);
   if (value === undefined)
