@@ -20,6 +20,7 @@ const bundle = await rolldown({
     ebbtide: "src/cli/main.ts",
     plugin: "src/contracts/index.ts",
     conformance: "src/plugins/conformance/index.ts",
+    "model-worker": "src/energy/model/model-worker.ts",
   },
   platform: "node",
   external: Object.keys(manifest.dependencies).filter((name) => !INLINED.includes(name)),

@@ -1,0 +1,114 @@
+import { BINS, type Binned, MISSING } from "./bins.ts";
+import { bestSplit, type Group, type Split, type SplitRules } from "./split.ts";
+import { clamp } from "./statistics.ts";
+
+export interface Branch extends Group {
+  /** Where its rows begin in the grower's order. */
+  start: number;
+  /** The best split that it has, which was made if there are children. */
+  split?: Split;
+  children?: [Branch, Branch];
+}
+
+/** Grows one tree after another on the same rows, the leaf that gains most first. */
+export class Grower {
+  readonly #cells: Uint8Array;
+  readonly #rules: SplitRules;
+  readonly #histograms: Float64Array[];
+  /** Each branch's rows lie together here, ascending, so that reading them runs forward through memory. */
+  readonly #order: Int32Array;
+  readonly #spare: Int32Array;
+
+  constructor({ cells }: Binned, rules: SplitRules, leaves: number) {
+    this.#cells = cells;
+    this.#rules = rules;
+    this.#histograms = Array.from(
+      { length: leaves },
+      () => new Float64Array(rules.features.length * BINS * 2),
+    );
+    this.#order = new Int32Array(cells.length / rules.features.length);
+    this.#spare = new Int32Array(this.#order.length);
+  }
+
+  /** Valid until the next tree is grown. */
+  rowsOf({ start, count }: Branch): Int32Array {
+    return this.#order.subarray(start, start + count);
+  }
+
+  grow(gradients: Float64Array): Branch {
+    const [histogram = new Float64Array(), ...unused] = this.#histograms;
+    const order = this.#order;
+    let sum = 0;
+    for (let row = 0; row < order.length; row++) {
+      order[row] = row;
+      sum += gradients[row] ?? 0;
+    }
+    const root: Branch = { start: 0, count: order.length, sum, histogram, low: -Infinity, high: Infinity };
+    this.#tally(root, gradients);
+    root.split = bestSplit(root, this.#rules);
+    const leaves = [root];
+    for (const fresh of unused) {
+      const leaf = leaves.reduce((a, b) => ((b.split?.gain ?? 0) > (a.split?.gain ?? 0) ? b : a));
+      if (!leaf.split) break;
+      leaf.children = this.#divide(leaf, leaf.split);
+      leaves.splice(leaves.indexOf(leaf), 1, ...leaf.children);
+      if (fresh === unused.at(-1)) break;
+      const [small, large] = leaf.children.toSorted((a, b) => a.count - b.count) as [Branch, Branch];
+      small.histogram = fresh;
+      this.#tally(small, gradients);
+      subtract(large.histogram, fresh);
+      for (const child of leaf.children) child.split = bestSplit(child, this.#rules);
+    }
+    return root;
+  }
+
+  #tally(branch: Branch, gradients: Float64Array): void {
+    const cells = this.#cells;
+    const width = this.#rules.features.length;
+    const rows = this.rowsOf(branch);
+    const histogram = branch.histogram.fill(0);
+    for (let index = 0; index < rows.length; index++) {
+      const row = rows[index] ?? 0;
+      const gradient = gradients[row] ?? 0;
+      for (let feature = 0, cell = row * width; feature < width; feature++, cell++) {
+        const slot = (feature * BINS + (cells[cell] ?? 0)) * 2;
+        histogram[slot] = (histogram[slot] ?? 0) + gradient;
+        histogram[slot + 1] = (histogram[slot + 1] ?? 0) + 1;
+      }
+    }
+  }
+
+  #divide(parent: Branch, split: Split): [Branch, Branch] {
+    this.#partition(this.rowsOf(parent), split);
+    const { start, count, sum, histogram, low, high } = parent;
+    const left = { start, count: split.leftCount, sum: split.leftSum, histogram, low, high };
+    const right = { ...left, start: start + left.count, count: count - left.count, sum: sum - left.sum };
+    if (split.ordered) {
+      const between =
+        (clamp(left.sum / left.count, low, high) + clamp(right.sum / right.count, low, high)) / 2;
+      left.high = right.low = between;
+    }
+    return [left, right];
+  }
+
+  #partition(rows: Int32Array, { feature, bin, missingGoesLeft }: Split): void {
+    const cells = this.#cells;
+    const spare = this.#spare;
+    const width = this.#rules.features.length;
+    const goesLeft = new Uint8Array(BINS).fill(1, 0, bin + 1);
+    goesLeft[MISSING] = Number(missingGoesLeft);
+    let left = 0;
+    // Writing to both sides spares the processor a branch that it can't predict.
+    for (let index = 0; index < rows.length; index++) {
+      const row = rows[index] ?? 0;
+      rows[left] = row;
+      spare[index - left] = row;
+      left += goesLeft[cells[row * width + feature] ?? 0] ?? 0;
+    }
+    rows.set(spare.subarray(0, rows.length - left), left);
+  }
+}
+
+function subtract(whole: Float64Array, part: Float64Array): void {
+  for (let slot = 0; slot < whole.length; slot++) whole[slot] = (whole[slot] ?? 0) - (part[slot] ?? 0);
+}
