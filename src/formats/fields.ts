@@ -125,3 +125,7 @@ export const positiveDuration = readBy(readPositiveDuration);
 export const webAddress = filledText.pipe(
   z.url({ protocol: /^https?$/, error: "write a URL like https://host:port" }),
 );
+
+export const hostName = filledText.pipe(
+  z.union([z.hostname(), z.ipv6()], { error: "write a host's name or address, with no port" }),
+);

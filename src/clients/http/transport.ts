@@ -17,6 +17,8 @@ export interface Destination {
   serverName?: string;
   insecure?: boolean;
   proxy?: string;
+  /** Makes the connections, in place of all of the above but `url`. */
+  agent?: http.Agent;
 }
 
 export interface HttpRequest {
@@ -37,6 +39,7 @@ export class Transport {
 
   constructor(destination: Destination) {
     this.#destination = destination;
+    this.#agent = destination.agent && Promise.resolve(destination.agent);
   }
 
   urlOf(path: string): URL {

@@ -1,54 +1,133 @@
-import { text } from "node:stream/consumers";
 import * as z from "zod";
-import { type Destination, Transport } from "../http/transport.ts";
+import { EnvironmentError } from "../../contracts/environment-error.ts";
+import { accessFields, readAccess } from "../http/access.ts";
+import { JsonClient } from "../http/json-client.ts";
 
-const ANSWER_MS = 10_000;
+const RANGE_MS = 20_000;
+const MOST_BYTES = 64 * 2 ** 20;
+// Prometheus refuses more than 11,000.
+const MOST_POINTS = 10_000;
 
-const matrix = z.object({
-  data: z.object({ result: z.array(z.object({ values: z.array(z.tuple([z.number(), z.string()])) })) }),
+/** Refine a mapping that holds them with `checkAccess`. */
+export const prometheusFields = accessFields;
+
+const point = z.tuple([z.number(), z.string()]);
+const metric = z.record(z.string(), z.string()).default({});
+// A series of native histograms has no values.
+const answer = z.object({
+  data: z.discriminatedUnion("resultType", [
+    z.object({ resultType: z.literal(["scalar", "string"]), result: point }),
+    z.object({
+      resultType: z.literal("vector"),
+      result: z.array(z.object({ metric, value: point.optional() })),
+    }),
+    z.object({
+      resultType: z.literal("matrix"),
+      result: z.array(z.object({ metric, values: z.array(point).default([]) })),
+    }),
+  ]),
 });
+const refusal = z.object({ error: z.string() });
 
-/** Epoch milliseconds. */
+/** Epoch milliseconds. Both ends are included. */
 export interface TimeRange {
   from: number;
   to: number;
   stepMs: number;
 }
 
-export class PrometheusClient {
-  readonly #transport: Transport;
-  readonly #token: string | undefined;
+export interface Sample {
+  labels: Record<string, string>;
+  value: number;
+}
 
-  constructor(destination: Destination, token?: string) {
-    this.#transport = new Transport(destination);
-    this.#token = token;
+export interface Series {
+  labels: Record<string, string>;
+  /** In order of time, and never empty. */
+  points: [epochMs: number, value: number][];
+}
+
+export async function openPrometheus(
+  options: z.output<z.ZodObject<typeof prometheusFields>>,
+  baseDirectory: string,
+): Promise<PrometheusClient> {
+  const { headers, ...destination } = await readAccess(options, baseDirectory);
+  // Proxies and multi-tenant stores refuse in plain text.
+  const explain = (body: string): string | undefined =>
+    body.startsWith("{") ? refusal.parse(JSON.parse(body)).error : /^[^<]*/.exec(body)?.[0];
+  return new PrometheusClient(new JsonClient(destination, { headers, mostBytes: MOST_BYTES, explain }));
+}
+
+/** NaN and infinite values are left out of every result. */
+export class PrometheusClient {
+  readonly #http: JsonClient;
+
+  constructor(http: JsonClient) {
+    this.#http = http;
   }
 
-  /** The values of a query that gives one series, by time. Where it gave NaN or nothing, there is no entry. */
-  async range(query: string, { from, to, stepMs }: TimeRange): Promise<Map<number, number>> {
-    const search = new URLSearchParams({
-      query,
-      start: `${from / 1000}`,
-      end: `${to / 1000}`,
-      step: `${stepMs / 1000}`,
-    });
-    const response = await this.#transport.send({
-      method: "GET",
-      path: `/api/v1/query_range?${search.toString()}`,
-      headers: this.#token ? { authorization: `Bearer ${this.#token.trim()}` } : {},
-      timeoutMs: ANSWER_MS,
-      signal: AbortSignal.timeout(2 * ANSWER_MS),
-    });
-    const body = await text(response);
-    if (response.statusCode !== 200)
-      throw new Error(`HTTP ${response.statusCode} ${body.slice(0, 200).trim()}`);
-    const points = matrix.parse(JSON.parse(body)).data.result[0]?.values ?? [];
-    const numbers = points.map(([seconds, value]) => [Math.round(seconds * 1000), Number(value)] as const);
-    return new Map(numbers.filter(([, value]) => Number.isFinite(value)));
+  /** `at` is in epoch milliseconds. Default: now, by Prometheus' clock. */
+  async instant(
+    query: string,
+    { at, signal }: { at?: number; signal?: AbortSignal } = {},
+  ): Promise<Sample[]> {
+    const data = await this.#ask(
+      "query",
+      { query, ...(at !== undefined && { time: `${at / 1000}` }) },
+      signal,
+    );
+    if (data.resultType === "matrix" || data.resultType === "string")
+      throw new EnvironmentError(
+        "rejected",
+        "the query gives a range or a text, not numbers; put a range inside a function such as rate()",
+      );
+    const found = data.resultType === "vector" ? data.result : [{ metric: {}, value: data.result }];
+    return found
+      .map(({ metric: labels, value }) => ({ labels, value: Number(value?.[1]) }))
+      .filter(({ value }) => Number.isFinite(value));
+  }
+
+  async series(query: string, { from, to, stepMs }: TimeRange, signal?: AbortSignal): Promise<Series[]> {
+    if (!(stepMs >= 1)) throw new RangeError("a range's step is at least 1 ms");
+    const found = new Map<string, Series>();
+    for (let start = from; start <= to; start += MOST_POINTS * stepMs) {
+      const end = Math.min(to, start + (MOST_POINTS - 1) * stepMs);
+      const times = { start: `${start / 1000}`, end: `${end / 1000}`, step: `${stepMs / 1000}` };
+      const data = await this.#ask("query_range", { query, ...times }, signal);
+      for (const { metric: labels, values } of data.resultType === "matrix" ? data.result : []) {
+        const key = JSON.stringify(labels, Object.keys(labels).sort());
+        const series = found.get(key) ?? { labels, points: [] };
+        found.set(key, series);
+        for (const [seconds, value] of values)
+          if (Number.isFinite(Number(value))) series.points.push([Math.round(seconds * 1000), Number(value)]);
+      }
+    }
+    return [...found.values()].filter(({ points }) => points.length > 0);
+  }
+
+  /** The values of a query that gives one series, by time. */
+  async range(query: string, range: TimeRange): Promise<Map<number, number>> {
+    const [first] = await this.series(query, range, AbortSignal.timeout(RANGE_MS));
+    return new Map(first?.points);
   }
 
   async close(): Promise<void> {
-    await this.#transport.close();
+    await this.#http.close();
+  }
+
+  async #ask(
+    route: string,
+    parameters: Record<string, string>,
+    signal: AbortSignal | undefined,
+  ): Promise<z.output<typeof answer>["data"]> {
+    const body = await this.#http.get(
+      `/api/v1/${route}?${new URLSearchParams(parameters).toString()}`,
+      signal,
+    );
+    const parsed = answer.safeParse(body);
+    if (parsed.success) return parsed.data.data;
+    const said = refusal.safeParse(body).data?.error;
+    throw new EnvironmentError("rejected", said ?? "the answer is not one of Prometheus; check `url`");
   }
 }
 

@@ -1,8 +1,6 @@
-import { resolve } from "node:path";
 import { KubernetesClient } from "../../clients/kubernetes/client.ts";
 import { findCluster } from "../../clients/kubernetes/connection.ts";
-import { readSettingFile } from "../../clients/kubernetes/credentials.ts";
-import { PrometheusClient } from "../../clients/prometheus/client.ts";
+import { openPrometheus } from "../../clients/prometheus/client.ts";
 import type { PluginContext } from "../../contracts/plugin.ts";
 import { MetricsServer } from "./metrics-server.ts";
 import { ownPods } from "./names.ts";
@@ -27,9 +25,11 @@ export async function openCluster(
 ): Promise<Cluster> {
   const pin = server && ((current: string) => server.pin("context", current));
   const client = new KubernetesClient(await findCluster(options, baseDirectory, pin));
+  const { prometheus } = options;
   const usage: UsageSource | undefined = options.metricsServer
     ? new MetricsServer(client, ownPods(installation))
-    : await openPrometheus(options, baseDirectory);
+    : prometheus &&
+      new PrometheusUsage(await openPrometheus(prometheus, baseDirectory), prometheus.labels ?? {});
   const watches = new Map<string, PodWatch>();
   return {
     client,
@@ -45,14 +45,4 @@ export async function openCluster(
       await Promise.all([client.close(), usage?.close?.()]);
     },
   };
-}
-
-async function openPrometheus(
-  { prometheus }: Options,
-  baseDirectory: string,
-): Promise<UsageSource | undefined> {
-  if (!prometheus) return undefined;
-  const { url, token, caFile, labels = {} } = prometheus;
-  const ca = caFile && (await readSettingFile("prometheus.caFile", resolve(baseDirectory, caFile)));
-  return new PrometheusUsage(new PrometheusClient({ url: new URL(url), ca }, token), labels);
 }

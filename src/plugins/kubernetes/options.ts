@@ -1,5 +1,7 @@
 import * as z from "zod";
+import { checkAccess } from "../../clients/http/access.ts";
 import { checkConnection, connectionFields } from "../../clients/kubernetes/connection.ts";
+import { prometheusFields } from "../../clients/prometheus/client.ts";
 import {
   filledText,
   flag,
@@ -9,7 +11,6 @@ import {
   readBytes,
   readCores,
   section,
-  webAddress,
 } from "../../formats/fields.ts";
 import { labelMap } from "./scheduling-schema.ts";
 import { absolutePath, podFields } from "./settings.ts";
@@ -49,9 +50,7 @@ const resources = mapping({
 });
 
 const prometheus = mapping({
-  url: webAddress,
-  token: filledText.optional(),
-  caFile: filledText.optional(),
+  ...prometheusFields,
   /** Picks this cluster's series, where one Prometheus holds several clusters. */
   labels: labelMap
     .refine(
@@ -59,7 +58,7 @@ const prometheus = mapping({
       "a label's name is letters, digits and _",
     )
     .optional(),
-});
+}).superRefine(checkAccess);
 
 export const options = mapping({
   ...connectionFields,
