@@ -9,4 +9,5 @@ export { type ProviderSubject, providerCases } from "./provider.ts";
 export { type QueueSubject, queueCases } from "./queue.ts";
 export { type SchedulerSubject, schedulerCases } from "./scheduler.ts";
 export { type LogSubject, logCases } from "./log/index.ts";
+export { type MeterSubject, meterCases } from "./meter.ts";
 export { type MetricSubject, metricCases } from "./metric.ts";
