@@ -7,6 +7,7 @@ import { EXIT_BAD_INPUT, printJson, say } from "./terminal.ts";
 import { addAdminCommands } from "./usage/admin.ts";
 import { addCapacityCommands } from "./usage/capacity.ts";
 import { addClientCommands } from "./usage/client.ts";
+import { addEnergyFileCommands } from "./usage/energy-files.ts";
 import { addServerCommands } from "./usage/server.ts";
 import { addStandaloneCommands } from "./usage/standalone.ts";
 
@@ -23,6 +24,7 @@ const program = new Command("ebbtide")
 for (const add of [
   addStandaloneCommands,
   addCapacityCommands,
+  addEnergyFileCommands,
   addServerCommands,
   addClientCommands,
   addAdminCommands,

@@ -2,10 +2,12 @@ import { bin } from "./bins.ts";
 import type { Examples } from "./examples.ts";
 import type { Forest, Tree } from "./forest.ts";
 import { type Branch, Grower } from "./grower.ts";
-import type { Loss } from "./loss.ts";
+import { ABSOLUTE, likelierLoss, type Loss } from "./loss.ts";
+import { MOST_ROWS } from "./packing.ts";
 
 export interface Boosting {
-  loss: Loss;
+  /** Default: for each tree, the one that suits the residuals. */
+  loss?: Loss;
   trees: number;
   leaves: number;
   leastInLeaf: number;
@@ -19,7 +21,8 @@ interface Leaf {
 
 /** Every row must have its target. Nothing is random, so the same rows give the same trees. */
 export function boost({ features, target }: Examples, settings: Boosting): Forest {
-  const { loss, rate, leastInLeaf } = settings;
+  if (target.length > MOST_ROWS) throw new Error(`a model takes at most ${MOST_ROWS} rows`);
+  const { rate, leastInLeaf } = settings;
   const binned = bin(
     features.map(({ values }) => values),
     target.length,
@@ -29,6 +32,7 @@ export function boost({ features, target }: Examples, settings: Boosting): Fores
     bins: binned.edges[index]?.length ?? 0,
   }));
   const grower = new Grower(binned, { features: rules, leastInLeaf }, settings.leaves);
+  let loss = settings.loss ?? ABSOLUTE;
   const base = loss.centre(target.slice());
   const residuals = target.map((value) => value - base);
   const scratch = new Float64Array(target.length);
@@ -51,6 +55,7 @@ export function boost({ features, target }: Examples, settings: Boosting): Fores
 
   const trees: Tree[] = [];
   while (trees.length < settings.trees) {
+    loss = settings.loss ?? likelierLoss(residuals);
     loss.gradients(residuals, scratch);
     const root = grower.grow(scratch);
     if (!root.children) break;

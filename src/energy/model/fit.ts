@@ -2,24 +2,37 @@ import { boost } from "./boosting.ts";
 import { type Examples, rowsWhere } from "./examples.ts";
 import { type Forest, sumTrees } from "./forest.ts";
 import { blockResiduals, blockRows, type Learner, residualsOf } from "./held-out.ts";
-import { ABSOLUTE, type Loss, quantileLoss } from "./loss.ts";
+import { type Loss, quantileLoss } from "./loss.ts";
 import { type Estimator, estimate, type Model, MODEL_FORMAT } from "./model.ts";
-import { regress } from "./regression.ts";
+import { fitCurve, residualsFrom } from "./regression.ts";
 import { clamp, quantileOf } from "./statistics.ts";
 
 const TAIL = 0.05;
+const LEAVES = 31;
 
 /** Every row must have its target. */
-export function fitEstimator(examples: Examples, loss: Loss = ABSOLUTE): Estimator {
-  const leastInLeaf = clamp(Math.floor(examples.target.length / 20), 2, 20);
-  const curve = regress(examples, 0);
+export function fitEstimator(examples: Examples, loss?: Loss): Estimator {
+  const { features, target } = examples;
+  const curve = fitCurve(examples);
+  // Trees that may only rise could not take a slope back where the truth levels off.
+  const terms = curve.terms.map((term, index) => (features[index]?.rising ? { ...term, slope: 0 } : term));
+  const start = { ...curve, terms };
+  const settings = {
+    loss,
+    // With more leaves than rows, trees learn single episodes by heart.
+    trees: clamp(Math.round(target.length / LEAVES), 50, 200),
+    leaves: LEAVES,
+    leastInLeaf: clamp(Math.round(target.length / 100), 3, 20),
+    rate: 0.1,
+  };
   return {
-    features: examples.features.map(({ name, values }, index) => ({
+    features: features.map(({ name, values }, index) => ({
       name,
       ...rangeOf(values),
       slope: curve.terms[index]?.slope ?? 0,
     })),
-    forest: boost(examples, { loss, trees: 200, leaves: 31, leastInLeaf, rate: 0.1 }),
+    start,
+    forest: boost({ features, target: residualsFrom(start, examples) }, settings),
     neverNegative: examples.target.every((value) => value >= 0),
   };
 }
@@ -29,6 +42,14 @@ export function treeLearner(loss?: Loss): Learner {
     const estimator = fitEstimator(examples, loss);
     return (values) => estimate(estimator, values);
   };
+}
+
+/** Trees cover less of new rows than of their own, so the level is set on held-out ones. */
+export function fitQuantile(examples: Examples, share: number): Estimator {
+  const loss = quantileLoss(share);
+  const estimator = fitEstimator(examples, loss);
+  estimator.forest.base += quantileOf(blockResiduals(treeLearner(loss), examples), share);
+  return estimator;
 }
 
 export function fitModel(examples: Examples): Model {

@@ -1,4 +1,5 @@
 import { BINS, type Binned, MISSING } from "./bins.ts";
+import { pack, sumIn } from "./packing.ts";
 import { bestSplit, type Group, type Split, type SplitRules } from "./split.ts";
 import { clamp } from "./statistics.ts";
 
@@ -22,10 +23,7 @@ export class Grower {
   constructor({ cells }: Binned, rules: SplitRules, leaves: number) {
     this.#cells = cells;
     this.#rules = rules;
-    this.#histograms = Array.from(
-      { length: leaves },
-      () => new Float64Array(rules.features.length * BINS * 2),
-    );
+    this.#histograms = Array.from({ length: leaves }, () => new Float64Array(rules.features.length * BINS));
     this.#order = new Int32Array(cells.length / rules.features.length);
     this.#spare = new Int32Array(this.#order.length);
   }
@@ -38,11 +36,13 @@ export class Grower {
   grow(gradients: Float64Array): Branch {
     const [histogram = new Float64Array(), ...unused] = this.#histograms;
     const order = this.#order;
-    let sum = 0;
+    pack(gradients);
+    let packed = 0;
     for (let row = 0; row < order.length; row++) {
       order[row] = row;
-      sum += gradients[row] ?? 0;
+      packed += gradients[row] ?? 0;
     }
+    const sum = sumIn(packed);
     const root: Branch = { start: 0, count: order.length, sum, histogram, low: -Infinity, high: Infinity };
     this.#tally(root, gradients);
     root.split = bestSplit(root, this.#rules);
@@ -71,9 +71,8 @@ export class Grower {
       const row = rows[index] ?? 0;
       const gradient = gradients[row] ?? 0;
       for (let feature = 0, cell = row * width; feature < width; feature++, cell++) {
-        const slot = (feature * BINS + (cells[cell] ?? 0)) * 2;
+        const slot = feature * BINS + (cells[cell] ?? 0);
         histogram[slot] = (histogram[slot] ?? 0) + gradient;
-        histogram[slot + 1] = (histogram[slot + 1] ?? 0) + 1;
       }
     }
   }

@@ -1,4 +1,5 @@
 import { type Forest, sumTrees } from "./forest.ts";
+import { type Regression, regressionAt } from "./regression.ts";
 import { clamp } from "./statistics.ts";
 
 export type { Examples } from "./examples.ts";
@@ -9,6 +10,8 @@ export const MODEL_FORMAT = 1;
 export interface Estimator {
   /** Each with the range that was learned, and the slope of the curve that goes on from there. */
   features: { name: string; min: number; max: number; slope: number }[];
+  /** Within those ranges, the trees correct this line. */
+  start: Regression;
   forest: Forest;
   /** No target was negative, so no prediction is. */
   neverNegative: boolean;
@@ -42,7 +45,10 @@ export function predict(model: Model, values: readonly number[]): Prediction {
 
 /** Trees are level beyond their range, so the curve takes over from their value at its edge. */
 export function estimate(estimator: Estimator, values: readonly number[]): number {
-  const atEdge = sumTrees(estimator.forest, values);
+  const within = estimator.features.map(({ min, max }, index) =>
+    clamp(values[index] ?? Number.NaN, min, max),
+  );
+  const atEdge = regressionAt(estimator.start, within) + sumTrees(estimator.forest, within);
   return floored(
     estimator,
     curveSteps(estimator, values).reduce((sum, step) => sum + step, atEdge),

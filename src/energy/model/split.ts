@@ -1,4 +1,5 @@
 import { BINS, MISSING } from "./bins.ts";
+import { countIn, sumIn } from "./packing.ts";
 import { clamp } from "./statistics.ts";
 
 /** Rows that a tree has not told apart yet. */
@@ -6,7 +7,7 @@ export interface Group {
   count: number;
   /** Of their gradients. */
   sum: number;
-  /** For each feature and bin, the sum of gradients and then the count. */
+  /** For each feature and bin, the sum of its rows' packed gradients. */
   histogram: Float64Array;
   /** What splits on rising features above it allow as its value. */
   low: number;
@@ -43,16 +44,17 @@ export function bestSplit(group: Group, { features, leastInLeaf }: SplitRules): 
   let toBeat = unsplit + Math.abs(unsplit) * 1e-10;
   let best: Split | undefined;
   for (const [feature, { bins, rising }] of features.entries()) {
-    const start = feature * BINS * 2;
-    const missing = histogram[start + MISSING * 2 + 1] ?? 0;
+    const start = feature * BINS;
+    const packedMissing = histogram[start + MISSING] ?? 0;
+    const missing = countIn(packedMissing);
     for (let side = 0; side < (missing > 0 ? 2 : 1); side++) {
-      let leftSum = side * (histogram[start + MISSING * 2] ?? 0);
-      let leftCount = side * missing;
+      let packed = side * packedMissing;
       for (let bin = 0; bin < bins; bin++) {
-        const inBin = histogram[start + bin * 2 + 1] ?? 0;
+        const inBin = histogram[start + bin] ?? 0;
         if (inBin === 0) continue;
-        leftSum += histogram[start + bin * 2] ?? 0;
-        leftCount += inBin;
+        packed += inBin;
+        const leftSum = sumIn(packed);
+        const leftCount = countIn(packed);
         if (leftCount < leastInLeaf) continue;
         const rightCount = count - leftCount;
         if (rightCount < leastInLeaf) break;

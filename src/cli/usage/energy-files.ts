@@ -1,0 +1,24 @@
+import { type Command, Option } from "commander";
+import { action, collect } from "./action.ts";
+
+function withCsvFlags(command: Command): Command {
+  return command
+    .addOption(new Option("--decimal <mark>", "where 1,234 can be read in two ways").choices([".", ","]))
+    .addOption(new Option("--date-order <order>", "where 01/02/2027 can").choices(["dmy", "mdy"]))
+    .option("--delimiter <character>", "what parts the cells, or tab (default: found out)");
+}
+
+export function addEnergyFileCommands(program: Command): void {
+  program.commandsGroup("Energy, on files:");
+  withCsvFlags(
+    program
+      .command("model")
+      .description("learn a column of a CSV from others, and report the held-out error or predict")
+      .argument("<file>", "the CSV to learn from")
+      .requiredOption("--target <column>", "what to predict, such as watts")
+      .requiredOption("--features <columns>", "what to predict it from, with commas between", collect)
+      .option("--predict <file>", "print a prediction for each row of this CSV")
+      .option("--rising <columns>", "features of which more never lowers the prediction", collect)
+      .option("--quantile <share>", "predict what this share of values stays below, such as 0.95"),
+  ).action(action(() => import("../model.ts")));
+}
