@@ -1,4 +1,5 @@
 // The building blocks of every schema for a file that people write.
+import { isIPv6 } from "node:net";
 import * as z from "zod";
 import { parseDuration } from "./duration.ts";
 import { parseQuantity } from "./quantity.ts";
@@ -126,6 +127,7 @@ export const webAddress = filledText.pipe(
   z.url({ protocol: /^https?$/, error: "write a URL like https://host:port" }),
 );
 
-export const hostName = filledText.pipe(
-  z.union([z.hostname(), z.ipv6()], { error: "write a host's name or address, with no port" }),
+export const hostName = filledText.refine(
+  (value) => z.regexes.hostname.test(value) || isIPv6(value),
+  "write a host's name or address, with no port",
 );

@@ -132,7 +132,7 @@ export async function startFakeRedfish({ tls, port = 0, ...settings } = {}) {
       password: bmc.password,
       ...(certificate && { fingerprint: certificate.fingerprint }),
     },
-    async stop() {
+    stop: async () => {
       timers.forEach(clearTimeout);
       server.close().closeAllConnections();
     },

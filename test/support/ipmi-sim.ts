@@ -20,6 +20,11 @@ const NO_EVENTS = Array(4).fill("0".repeat(15)).join(" ");
 const POWER_RECORD =
   "0 0 0x51 1 48 0x20 0 1 7 1 0x41 0x43 0x0b 1 0 0 0 0 0 0 0 6 0 0 4 0 0 0 0 0 0 0 0 0 0xff 0 0 0 0 0 0 0 0 0 0 0 0 0xc5 0x50 0x6f 0x77 0x65 0x72";
 
+async function until(holds) {
+  for (let tries = 0; !(await holds()); await delay(50))
+    if (++tries > 50) throw new Error("the sensor did not change");
+}
+
 function smbiosBytes(uuid) {
   const fields = uuid.split("-").map((field) => Buffer.from(field, "hex"));
   return Buffer.concat(fields.map((field, index) => (index < 3 ? field.reverse() : field))).toString("hex");
@@ -30,7 +35,6 @@ function smbiosBytes(uuid) {
  * - `guid`: with dashes, the UUID as the machine's SMBIOS shows it; without, the 16 bytes as they are sent.
  * - `hook`: a command line, to which `get power`, `set power 0|1` or `set shutdown 1` is added. To the first it prints
  *   `power:0` or `power:1`. Without one, the power is only a state, which starts as `on` says.
- * The user `viewer` has the same password, and may not switch.
  */
 export async function startIpmiSim({ watts = 200, guid = randomUUID(), hook, on = true, port } = {}) {
   const folder = peerFolder();
@@ -56,7 +60,6 @@ startlan 1
 endlan
 chassis_control "${hook ?? file("hook.sh")}"
 user 2 true "admin" "${options.password}" admin 10 md5
-user 3 true "viewer" "${options.password}" user 10 md5
 `,
     "bmc.emu": `mc_setbmc 0x20
 mc_add 0x20 0 no-device-sdrs 0x23 9 8 0x9f 0x1291 0xf02
@@ -70,14 +73,14 @@ mc_enable 0x20
   for (const [name, content] of Object.entries(files)) writeFileSync(file(name), content, { mode: 0o700 });
   mkdirSync(file("state"));
 
-  const shows = async (value) => {
-    const args = `-I lanplus -C 3 -N 1 -R 1 -H 127.0.0.1 -p ${options.port} -U admin -E -c sdr get Power`;
+  const ask = async (command) => {
+    const args = `-I lanplus -C 3 -N 1 -R 2 -H 127.0.0.1 -p ${options.port} -U admin -E -c ${command}`;
     const env = { PATH: process.env.PATH, IPMI_PASSWORD: options.password };
-    const { stdout } = await promisify(execFile)("ipmitool", args.split(" "), { env });
-    return Math.abs(Number(stdout.split(",")[1]) - value) < 4;
+    return (await promisify(execFile)("ipmitool", args.split(" "), { env })).stdout;
   };
+  const shows = async (value) => Math.abs(parseFloat((await ask("sdr get Power")).split(",")[1]) - value) < 4;
   const bound = `0100007F:${options.port.toString(16).toUpperCase().padStart(4, "0")}`;
-  const stop = await startPeer("ipmi_sim", ["-n", "-c", "lan.conf", "-f", "bmc.emu", "-s", "state"], {
+  const { input, ...peer } = await startPeer("ipmi_sim", ["-c", "lan.conf", "-f", "bmc.emu", "-s", "state"], {
     folder,
     isReady: async () => readFileSync("/proc/net/udp", "utf8").includes(bound) && (await shows(watts)),
   });
@@ -89,11 +92,17 @@ mc_enable 0x20
     async setWatts(value) {
       writeFileSync(file("next"), `${value}\n`);
       renameSync(file("next"), file("watts"));
-      for (let tries = 0; !(await shows(value)); await delay(50))
-        if (++tries > 50) throw new Error(`the sensor does not show ${value} W`);
+      await until(() => shows(value));
     },
     /** What the built-in hook was told: `power 1`, `power 0` or `shutdown 1`. */
     switched: () => readFileSync(file("switched"), "utf8").split("\n").filter(Boolean),
-    stop,
+    /** A sensor that is not scanned has no reading. */
+    async scan(isOn) {
+      input.write(
+        `sensor_set_event_support 0x20 0 1 enable ${isOn ? "scanning" : "no-scanning"} none ${NO_EVENTS}\n`,
+      );
+      await until(async () => (await ask("sdr get Power")).includes(",ns") !== isOn);
+    },
+    ...peer,
   };
 }

@@ -20,7 +20,7 @@ export function peerFolder() {
   return mkdtempSync(join(tmpdir(), "ebbtide-peer-"));
 }
 
-/** Starts a program and waits until `isReady` holds. Gives the function that ends it and removes its folder. */
+/** Starts a program and waits until `isReady` holds. `stop` also removes its folder. */
 export async function startPeer(program, args, { folder, env, isReady }) {
   const child = spawn(program, args, { cwd: folder, env: { ...process.env, ...env }, stdio: "pipe" });
   const kill = () => child.kill("SIGKILL");
@@ -44,5 +44,7 @@ export async function startPeer(program, args, { folder, env, isReady }) {
     await stop();
     throw new Error(`${program} did not start:\n${log}`);
   }
-  return stop;
+  /** A frozen peer takes requests and answers none. */
+  const freeze = (frozen) => void child.kill(frozen ? "SIGSTOP" : "SIGCONT");
+  return { stop, freeze, input: child.stdin };
 }

@@ -8,8 +8,8 @@ async function serve(program, args, folder) {
   const address = `127.0.0.1:${await freePort()}`;
   const url = `http://${address}`;
   const isReady = async () => (await fetch(`${url}/-/ready`)).ok;
-  const stop = await startPeer(program, [...args, `--web.listen-address=${address}`], { folder, isReady });
-  return { url, address, stop };
+  const peer = await startPeer(program, [...args, `--web.listen-address=${address}`], { folder, isReady });
+  return { url, address, ...peer };
 }
 
 /**

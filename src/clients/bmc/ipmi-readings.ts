@@ -6,9 +6,14 @@ export function dcmiWatts(output: string): number | undefined {
 }
 
 /** From `-c sdr list` or `-c sdr get`, which put no quotes around a name with a comma. */
-export function wattSensors(output: string): { name: string; watts: number | undefined }[] {
-  return [...output.matchAll(/^(.+),([^,\n]*),Watts,(\w+)/gm)].map(([, name = "", value = "", status]) => ({
+export function wattSensors(output: string): { name: string; watts: number }[] {
+  return [...output.matchAll(/^(.+),(\d+(?:\.\d+)?),Watts,(?!ns)/gm)].map(([, name = "", value]) => ({
     name,
-    watts: status !== "ns" && /^\d+(\.\d+)?$/.test(value) ? Number(value) : undefined,
+    watts: Number(value),
   }));
+}
+
+/** From `-c sdr get`. Such a sensor shows no unit either. */
+export function hasNoReading(output: string): boolean {
+  return /,ns(,|$)/m.test(output);
 }

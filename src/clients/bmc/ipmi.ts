@@ -3,7 +3,7 @@ import { EnvironmentError, failureOf } from "../../contracts/environment-error.t
 import { filledText, hostName, text, wholeNumber } from "../../formats/fields.ts";
 import { errorText } from "../../formats/thrown.ts";
 import type { Bmc, PowerAction, PowerState } from "./bmc.ts";
-import { dcmiWatts, wattSensors } from "./ipmi-readings.ts";
+import { dcmiWatts, hasNoReading, wattSensors } from "./ipmi-readings.ts";
 import { ipmitool } from "./ipmitool.ts";
 import { uuidOfBytes } from "./uuid.ts";
 
@@ -46,11 +46,14 @@ export class IpmiBmc implements Bmc {
     const dcmi = this.#usesSensor ? "" : await this.#dcmi(signal);
     if (typeof dcmi === "number") return dcmi;
     if (sensor !== undefined) {
-      const [found] = wattSensors(await this.#run(["sdr", "get", sensor], signal));
-      // One that is there but has no value now, as when the machine is off, is still the one to ask.
-      this.#usesSensor = found !== undefined;
-      if (found?.watts !== undefined) return found.watts;
-      if (found) throw this.#error("rejected", `the sensor "${sensor}" has no reading`);
+      const output = await this.#run(["sdr", "get", sensor], signal);
+      const [found] = wattSensors(output);
+      if (found) {
+        this.#usesSensor = true;
+        return found.watts;
+      }
+      if (hasNoReading(output)) throw this.#error("rejected", `the sensor "${sensor}" has no reading`);
+      this.#usesSensor = false;
     }
     const names = wattSensors(await this.#run(["sdr", "list", "full"], signal)).map(
       ({ name }) => `"${name}"`,

@@ -52,11 +52,16 @@ class DeviceAgent extends https.Agent {
       session: this.#session,
       rejectUnauthorized: false,
     });
+    let isTrusted = false;
     // This runs in the same call as Node's own check would: before the waiting request is written.
     socket.once("secureConnect", () => {
       const doubt = socket.isSessionReused() ? undefined : doubtAbout(socket, this.#trust);
       if (doubt) socket.destroy(new EnvironmentError("rejected", doubt));
-      else socket.on("session", (session: Buffer) => (this.#session = session));
+      else isTrusted = true;
+    });
+    // Node holds this event back until after the check, but TLS 1.2 needs its listener from the start.
+    socket.on("session", (session: Buffer) => {
+      if (isTrusted) this.#session = session;
     });
     return socket.once("error", () => (this.#session = undefined));
   }
