@@ -1,9 +1,16 @@
 // npm run bench:energy [-- NAME... --power FILE.csv]
 import { parseArgs } from "node:util";
 import { runSuite } from "../suite.ts";
+import { modelError, modelTraining } from "./model.ts";
 
-const { positionals } = parseArgs({ options: { power: { type: "string" } }, allowPositionals: true });
+const { values: given, positionals } = parseArgs({
+  options: { power: { type: "string" } },
+  allowPositionals: true,
+});
 
-const BENCHMARKS = {};
+const BENCHMARKS = {
+  "model-error": async () => await modelError(given.power),
+  "model-training": modelTraining,
+};
 
 await runSuite(BENCHMARKS, positionals);
