@@ -1,5 +1,6 @@
 import type { V1ConfigMap } from "@kubernetes/client-node";
 import { planOnce } from "../capacity/controller/step.ts";
+import { readOwnHost } from "../capacity/driver/own-host.ts";
 import { PRIORITY_MAP, readPriorities } from "../capacity/driver/priorities.ts";
 import { StatusMap } from "../capacity/driver/status-map.ts";
 import { readCluster } from "../capacity/driver/view.ts";
@@ -40,7 +41,7 @@ export default async function plan(args: string[], options: GlobalOptions): Prom
       ? readPriorities(configMaps.find(({ metadata }) => metadata?.name === PRIORITY_MAP))
       : {};
     const result = planOnce(
-      { now: Date.now(), settings, snapshot, specs, provided, demand, priorities },
+      { now: Date.now(), settings, snapshot, specs, provided, demand, priorities, ownHost: readOwnHost() },
       saved,
     );
     for (const text of [warning ?? [], result.warnings].flat()) say(`warning: ${text}`);

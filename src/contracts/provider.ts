@@ -1,5 +1,6 @@
 import type { Closable } from "./closable.ts";
 import type { Finding } from "./env-runner.ts";
+import type { PowerCurve } from "./power-curve.ts";
 
 /**
  * Starts and stops the machines of node groups. It decides nothing, and never talks to the cluster.
@@ -29,7 +30,16 @@ export interface NodeProvider extends Closable {
   cancelUnfilled(group: string): Promise<void>;
   /** Checks the connection and the rights, and changes nothing. A failed check is a finding, not a throw. */
   diagnose(named: string[]): Promise<Finding[]>;
+  /**
+   * Needed where a group has `machines`. The core then chooses each machine itself, and calls this in place of
+   * `grow` and `remove`, one call at a time for each machine. It does nothing where the machine is in that state
+   * already, and does not wait for it to get there. `rejected` means that no order was sent.
+   */
+  setPower?(machine: string, order: PowerOrder): Promise<void>;
 }
+
+/** A power-off is rejected unless the machine, asked just before, has this UUID. */
+export type PowerOrder = { to: "on" } | { to: "soft" | "force"; uuid: string };
 
 export interface ProviderGroup {
   name: string;
@@ -51,6 +61,42 @@ export interface ProviderGroup {
   failure?: { at: number; code: string; message: string };
   /** What an operator should know, such as a tag that could not be read. */
   warnings?: string[];
+  /** All of a fixed set of machines that may be unlike each other, whether on or off. */
+  machines?: PhysicalMachine[];
+}
+
+/** Its power may be a recent reading, so that a slow machine holds up no other. */
+export interface PhysicalMachine {
+  /** The name of its Node. */
+  name: string;
+  power: "on" | "off" | "changing" | "unknown";
+  /** When that reading began, in epoch milliseconds. */
+  readAt: number;
+  /** Why the autoscaler must not switch it, nor believe `power`. */
+  trouble?: string;
+  /** What the machine says of itself, and whether the operator has confirmed that this is the Node's. */
+  uuid?: string;
+  isConfirmed?: boolean;
+  /** What it is like while it has no Node. */
+  template?: NodeTemplate;
+  curve?: PowerCurve;
+  /** Machines of one rack start one at a time, and together never draw more than `maxWatts` at full load. */
+  rack?: { name: string; maxWatts?: number };
+  rules: PowerRules;
+}
+
+/** Times are in milliseconds. */
+export interface PowerRules {
+  minOnTime: number;
+  minOffTime: number;
+  /** It is not stopped if the next start could be one too many for 24 hours. */
+  maxStartsPerDay: number;
+  /** From the last start in its rack. */
+  startInterval: number;
+  /** How long a soft shutdown may take, and whether the power is cut after that. */
+  shutdownTime: number;
+  forceOff: boolean;
+  allowLocalVolumes: boolean;
 }
 
 /** Its Node is the one with this `spec.providerID`, else the one with this name. */

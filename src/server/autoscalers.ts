@@ -3,6 +3,7 @@ import type { Logger } from "pino";
 import type { Registry } from "prom-client";
 import { Autoscaler } from "../capacity/driver/autoscaler.ts";
 import { AutoscalerMetrics } from "../capacity/driver/metrics.ts";
+import type { PowerCurve } from "../contracts/power-curve.ts";
 import { errorText } from "../formats/thrown.ts";
 import { sleep } from "../time/waiting.ts";
 import { type AutoscalerSpec, autoscalersIn } from "./capacity-sections.ts";
@@ -19,11 +20,17 @@ export interface Post {
   obstacle?: string;
 }
 
+interface Parts {
+  registry: Registry;
+  journal: Logger;
+  curveOf?: (environment: string, node: string) => PowerCurve | undefined;
+}
+
 /** A mistake in the configuration throws now. A cluster that cannot be found is tried again, and holds up no job. */
 export async function prepareAutoscalers(
   host: PluginHost,
   environments: Environments,
-  { registry, journal }: { registry: Registry; journal: Logger },
+  { registry, journal, curveOf }: Parts,
 ): Promise<{ posts: Post[]; run(signal: AbortSignal): Promise<unknown> }> {
   const posts = autoscalersIn(host.configuration).map((spec): Post => ({ spec }));
   const runners = posts.map(async (post) => {
@@ -33,6 +40,7 @@ export async function prepareAutoscalers(
       settings: post.spec,
       specs: groups,
       demand: () => headroom,
+      curveOf: (node: string) => curveOf?.(environment, node),
       acts: mode === "act",
       journal: journal.child({ autoscaler: environment }),
       metrics: new AutoscalerMetrics(registry, { environment }),

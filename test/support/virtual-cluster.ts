@@ -7,11 +7,11 @@ import { snapshotOf } from "../../src/capacity/snapshot/file.ts";
 import { parseDuration } from "../../src/formats/duration.ts";
 import { GPU, NOW, node, settingsOf } from "./capacity.ts";
 
-const TICK_MS = 5000;
 const UNSCHEDULABLE = { conditions: [{ type: "PodScheduled", status: "False", reason: "Unschedulable" }] };
 
 export class VirtualCluster {
   now = NOW;
+  tickMs = 5000;
   nodes = new Map();
   pods = [];
   budgets = [];
@@ -60,8 +60,8 @@ export class VirtualCluster {
   }
 
   /** Only what the status ConfigMap holds is left to the successor. */
-  restart() {
-    this.#memory = newMemory(saveMemory(this.#memory));
+  restart(saved = saveMemory(this.#memory)) {
+    this.#memory = newMemory(saved);
     this.#outcomes = [];
   }
 
@@ -82,7 +82,7 @@ export class VirtualCluster {
   }
 
   tick() {
-    this.now += TICK_MS;
+    this.now += this.tickMs;
     for (const pool of Object.values(this.pools)) this.#provide(pool);
     this.#schedule();
     const late = this.answersLate ? this.#outcomes : [];
@@ -96,16 +96,21 @@ export class VirtualCluster {
       acts: true,
       underway: late.map(({ action }) => action),
       outcomes: this.#outcomes.filter((outcome) => !late.includes(outcome)),
+      ...this.moreFacts(),
     });
     this.#memory = result.memory;
     this.report = result.report;
     this.notes.push(...result.notes);
     this.#outcomes = result.actions.map((action) => ({
       action,
-      failure: this.interfere(action) ?? this.#carryOut(action),
+      failure: this.interfere(action) ?? this.carryOut(action),
     }));
     this.actions.push(...this.#outcomes.filter(({ failure }) => !failure).map(({ action }) => action));
     this.#outcomes.push(...late);
+  }
+
+  moreFacts() {
+    return {};
   }
 
   get sizes() {
@@ -186,7 +191,7 @@ export class VirtualCluster {
     return here.reduce((free, pod) => free - asks(pod, resource), status.allocatable[resource] ?? 0);
   }
 
-  #carryOut(action) {
+  carryOut(action) {
     const pool = this.pools[action.group];
     if (action.type === "grow") pool.target = action.to;
     else if (action.type === "cancel") pool.target = pool.instances.length;

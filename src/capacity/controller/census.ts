@@ -3,6 +3,7 @@ import { formatDuration } from "../../formats/duration.ts";
 import type { Group, Member } from "../planner/situation.ts";
 import { countNodes, type NodeCounts, whyUnhealthy } from "./health.ts";
 import type { Observation } from "./observation.ts";
+import { Hardware } from "./power/hardware.ts";
 import type { Machine, Roster } from "./roster.ts";
 import { Templates } from "./templates.ts";
 
@@ -30,14 +31,23 @@ export function takeCensus(
   strays: readonly Machine[],
 ): Census {
   const templates = new Templates(observation);
-  const entries = rosters.map((roster) => entryOf(observation, roster, templates));
+  const hardware = new Hardware(
+    observation,
+    rosters.flatMap(({ listed }) => listed ?? []),
+  );
+  const entries = rosters.map((roster) => entryOf(observation, roster, templates, hardware));
   const owned = entries.flatMap(({ machines }) => machines);
   const unregistered = entries.flatMap((entry) => entry.unregistered.map(({ history }) => history));
   return {
     entries,
     members: [
       ...entries.flatMap(({ machines, group }) =>
-        machines.map(({ node, condition }) => ({ node, condition, group })),
+        machines.map(({ node, condition, listed }) => ({
+          node,
+          condition,
+          group,
+          physical: listed && hardware.memberOf(listed),
+        })),
       ),
       ...strays.map(({ node, condition }) => ({ node, condition, group: undefined })),
     ],
@@ -57,10 +67,12 @@ export function backoffLeft({ memory: { backoff } }: Roster, now: number): numbe
   return backoff ? Math.max(0, backoff.at + backoff.forMs - now) : 0;
 }
 
-function entryOf(observation: Observation, roster: Roster, templates: Templates): Entry {
+function entryOf(observation: Observation, roster: Roster, templates: Templates, hardware: Hardware): Entry {
   const { settings, underway, now } = observation;
-  const { name, spec, provided, memory, machines, unregistered } = roster;
-  const { template, lesson, zones, warnings } = templates.outlookOf(roster);
+  const { name, spec, provided, memory, machines, unregistered, listed } = roster;
+  const { template, lesson, zones, warnings } = listed
+    ? hardware.outlookOf(listed)
+    : templates.outlookOf(roster);
   const counts = countNodes(
     machines,
     unregistered.map(({ history }) => history),
@@ -70,14 +82,17 @@ function entryOf(observation: Observation, roster: Roster, templates: Templates)
   const asked = underway.flatMap((action) =>
     action.type === "grow" && action.group === name ? [action.to] : [],
   );
-  const size = Math.max(provided?.target ?? present, ...asked);
+  const sleepers = listed && hardware.sleepersAmong(listed);
+  // A physical machine that is on but of no use takes nothing from the maximum, and counts for no minimum.
+  const target = sleepers ? present + sleepers.filter(({ isComing }) => isComing).length : provided?.target;
+  const size = Math.max(target ?? present, ...asked);
   const booting = unregistered.filter(({ history }) => !history.isOverdue && !history.isLost);
   const unfilled = memory.givenUp ? 0 : Math.max(0, size - present - unregistered.length);
   const isUnknown = observation.provided !== undefined && !provided;
 
   const whyUnavailable = (): string | undefined => {
     if (isUnknown) return "no provider knows this group";
-    if (!template)
+    if (!template && !listed)
       return `what its nodes offer is not known; ${provided?.template.remedy ?? "give it a template with cpu and memory"}`;
     if (backoffLeft(roster, now) > 0)
       return `it is backed off for ${formatDuration(memory.backoff?.forMs ?? 0)}: ${memory.backoff?.message}`;
@@ -102,9 +117,10 @@ function entryOf(observation: Observation, roster: Roster, templates: Templates)
     watts: spec?.watts ?? provided?.watts,
     keepsNodes: provided?.keepsNodes ?? false,
     scaleDown: provided?.scaleDown ?? {},
+    sleepers,
   };
-  const blind = isUnknown || !template ? [group.unavailable ?? ""] : [];
-  if (settings.expander.includes("price") && group.pricePerHour === undefined)
+  const blind = isUnknown || !(template ?? listed) ? [group.unavailable ?? ""] : [];
+  if (settings.expander.includes("price") && group.pricePerHour === undefined && !listed)
     warnings.push("it has no price, so the price expander takes it last");
   return {
     ...roster,

@@ -2,10 +2,11 @@
 import { formatDuration } from "../../formats/duration.ts";
 import { groupBy, remember } from "../maps.ts";
 import type { Kept, Plan, ScaleDown } from "../planner/plan.ts";
-import { DELETION_TAINT, type DrainMark } from "../snapshot/drain-mark.ts";
+import { DELETION_TAINT, type DrainMark, isDown } from "../snapshot/drain-mark.ts";
 import { isResident, type Pod } from "../snapshot/pod.ts";
 import type { Entry } from "./census.ts";
 import type { Phase } from "./observation.ts";
+import { isSwitching } from "./power/switching.ts";
 import type { Machine } from "./roster.ts";
 import type { Turn } from "./turn.ts";
 
@@ -41,6 +42,11 @@ export function carryOnDrains(
   }
 }
 
+/** It has been told to end, and may still be running. */
+export function isLingering({ goneBy }: Pod, now: number): boolean {
+  return goneBy !== undefined && now < goneBy + PAST_GRACE_MS;
+}
+
 class Drain {
   readonly #turn: Turn;
   readonly #machine: Machine;
@@ -56,15 +62,16 @@ class Drain {
 
   carryOn(verdict: ScaleDown | Kept): void {
     const { now, settings } = this.#turn.observation;
-    const { node, condition } = this.#machine;
+    const { node, condition, listed } = this.#machine;
     const mark = node.drain;
+    if (listed && (isSwitching(mark) || condition === "gone")) return;
     if (condition === "gone")
-      return mark && mark.phase !== "removed"
-        ? this.#enter("removed", "its machine has been stopped")
-        : undefined;
+      return mark && !isDown(mark) ? this.#enter("removed", "its machine has been stopped") : undefined;
     if (!mark)
       return this.#release("another autoscaler left its taint; a cordon stays, since it may be a person's");
-    if (mark.phase === "removed") return this.#awaitReturn(mark);
+    if (isDown(mark)) return this.#awaitReturn(mark);
+    if (mark.phase === "manual")
+      return now < (mark.until ?? 0) ? undefined : this.#release("`ebbtide power off` did not finish");
     if (mark.cordoned && !node.cordoned && mark.phase !== "removing")
       return this.#fail("someone has uncordoned it");
     if (mark.phase === "closed")
@@ -96,7 +103,7 @@ class Drain {
           `its Pods could not be evicted within ${formatDuration(settings.maxPodEvictionTime)}`,
       );
     }
-    if (this.#pods.some(({ goneBy }) => goneBy !== undefined && now < goneBy + PAST_GRACE_MS)) return;
+    if (this.#pods.some((pod) => isLingering(pod, now))) return;
     const byDefault = mark.empty
       ? settings.daemonsetEvictionForEmptyNodes
       : settings.daemonsetEvictionForOccupiedNodes;
@@ -170,15 +177,24 @@ class Drain {
   }
 
   #fail(reason: string): void {
-    const { observation, memory, actions, notes } = this.#turn;
-    const { name } = this.#machine.node;
+    const { observation, actions } = this.#turn;
     const before = actions.length;
     this.#release(reason);
-    if (actions.length === before || !observation.acts) return;
-    if (this.#entry) this.#entry.memory.drainFailedAt = observation.now;
-    // Longer than its group waits, so that other nodes get their turn.
-    const until = observation.now + 2 * observation.settings.scaleDownDelayAfterFailure;
-    memory.spared.set(name, { until, reason: `its last drain was called off: ${reason}` });
-    notes.push({ event: "ScaleDownFailed", node: name, message: `the drain is called off: ${reason}` });
+    if (actions.length > before && observation.acts)
+      callOff(this.#turn, this.#machine.node.name, this.#entry, reason);
   }
+}
+
+/** For a drain whose mark is being taken off. */
+export function callOff(
+  { observation, memory, notes }: Turn,
+  node: string,
+  entry: Entry | undefined,
+  reason: string,
+): void {
+  if (entry) entry.memory.drainFailedAt = observation.now;
+  // Longer than its group waits, so that other nodes get their turn.
+  const until = observation.now + 2 * observation.settings.scaleDownDelayAfterFailure;
+  memory.spared.set(node, { until, reason: `its last drain was called off: ${reason}` });
+  notes.push({ event: "ScaleDownFailed", node, message: `the drain is called off: ${reason}` });
 }

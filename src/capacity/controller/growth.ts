@@ -61,7 +61,7 @@ export function orderNodes(
     const orders = plan.scaleUp.filter(
       ({ group, replaces }) => group === entry.name && (!replaces || replaced.has(replaces)),
     );
-    if (orders.length > 0) order(turn, entry, orders);
+    if (orders.length > 0 && !entry.listed) order(turn, entry, orders);
   }
   for (const { pod, reason, waiting } of plan.unplaced) {
     if (reason === PUT_OFF && turn.observation.acts) turn.memory.promises.set(pod, NEXT_WAVE);

@@ -1,5 +1,6 @@
 // What the controller carries from step to step. Losing it costs only time: all that safety needs is on the Nodes.
 import * as z from "zod";
+import { type PowerRecord, powerRecord } from "../snapshot/power-record.ts";
 import { taint } from "../snapshot/selectors.ts";
 
 const amounts = z.record(z.string(), z.number());
@@ -70,6 +71,15 @@ export interface DrainMemory {
   daemonsEvicted?: boolean;
 }
 
+/** What came of the orders to a physical machine in the present phase of its Node. */
+export interface SwitchMemory {
+  phase: string | undefined;
+  /** When one was last sent, or may have been. */
+  toldAt?: number;
+  refusal?: string;
+  triedAt?: number;
+}
+
 export interface Memory {
   steps: number;
   groups: Map<string, GroupMemory>;
@@ -83,18 +93,24 @@ export interface Memory {
   refusedAt: Map<string, number>;
   /** Nodes whose drain was called off, and until when they are left alone. */
   spared: Map<string, { until: number; reason: string }>;
+  switches: Map<string, SwitchMemory>;
+  /** Of physical machines that had no Node to keep them on. They are saved too. */
+  records: Map<string, PowerRecord>;
 }
 
 export function newMemory(saved?: string): Memory {
+  const { groups, records } = recall(saved);
   return {
     steps: 0,
-    groups: new Map(recall(saved).map(([name, kept]) => [name, { ...newGroupMemory(), ...kept }])),
+    groups: new Map(groups.map(([name, kept]) => [name, { ...newGroupMemory(), ...kept }])),
     unneededSince: new Map(),
     promises: new Map(),
     progressAt: 0,
     drains: new Map(),
     refusedAt: new Map(),
     spared: new Map(),
+    switches: new Map(),
+    records: new Map(records),
   };
 }
 
@@ -102,16 +118,20 @@ export function newGroupMemory(): GroupMemory {
   return { instances: new Map(), hasBeenSeen: false };
 }
 
-const savedForm = z.object({ format: z.literal(1), groups: z.array(z.tuple([z.string(), lasting])) });
+const savedForm = z.object({
+  format: z.literal(1),
+  groups: z.array(z.tuple([z.string(), lasting])),
+  records: z.array(z.tuple([z.string(), powerRecord])).optional(),
+});
 
-export function saveMemory({ groups }: Memory): string {
-  return JSON.stringify(savedForm.parse({ format: 1, groups: [...groups] }));
+export function saveMemory({ groups, records }: Memory): string {
+  return JSON.stringify(savedForm.parse({ format: 1, groups: [...groups], records: [...records] }));
 }
 
-function recall(saved = ""): z.output<typeof savedForm>["groups"] {
+function recall(saved = ""): z.output<typeof savedForm> {
   try {
-    return savedForm.parse(JSON.parse(saved)).groups;
+    return savedForm.parse(JSON.parse(saved));
   } catch {
-    return [];
+    return { format: 1, groups: [] };
   }
 }

@@ -1,12 +1,15 @@
 // What goes into the controller, and what comes out.
 import type { ExpectedDemand } from "../../contracts/demand.ts";
 import type { FailureKind } from "../../contracts/environment-error.ts";
-import type { ProviderGroup } from "../../contracts/provider.ts";
+import type { PowerCurve } from "../../contracts/power-curve.ts";
+import type { PowerOrder, ProviderGroup } from "../../contracts/provider.ts";
 import type { GroupSpec } from "../group-schema.ts";
 import type { Priorities } from "../planner/situation.ts";
 import type { Settings } from "../settings.ts";
 import type { DrainMark } from "../snapshot/drain-mark.ts";
+import type { RecordChange } from "../snapshot/power-record.ts";
 import type { Snapshot } from "../snapshot/snapshot.ts";
+import type { OwnHost } from "./power/own-host.ts";
 
 export interface Observation {
   now: number;
@@ -17,6 +20,9 @@ export interface Observation {
   provided: readonly ProviderGroup[] | undefined;
   demand: readonly ExpectedDemand[];
   priorities?: Priorities;
+  /** What is known of a node's draw, besides what its provider says. */
+  curveOf?: (node: string) => PowerCurve | undefined;
+  ownHost?: OwnHost;
   /** Whether the actions will be carried out. */
   acts: boolean;
   /** Those that have no outcome yet. */
@@ -31,7 +37,20 @@ export type Action = { reason: string } & (
   /** With `node`, the driver first makes sure that it is still marked and empty. */
   | { type: "remove"; group: string; instances: string[]; node?: string }
   /** Puts a node into a phase of a drain, or with none takes it out, if it is still in the phase `from`. */
-  | { type: "mark"; node: string; from: Phase | undefined; to: Omit<DrainMark, "cordoned"> | undefined }
+  | {
+      type: "mark";
+      node: string;
+      from: Phase | undefined;
+      to: Omit<DrainMark, "cordoned" | "devices"> | undefined;
+      record?: RecordChange;
+    }
+  /** Changes only the record of a physical machine. */
+  | { type: "record"; node: string; record: RecordChange }
+  /**
+   * Switches a physical machine. The driver first makes sure that its Node is in the phase `from`, or with none that
+   * it has no Node, and before a power-off that it is empty and passes the guards.
+   */
+  | { type: "power"; node: string; from: Phase | undefined; to: PowerOrder["to"] }
   /** Puts the soft taint on, or with no time takes it off. */
   | { type: "discourage"; node: string; since: number | undefined }
   | { type: "evict"; node: string; pod: string; uid: string | undefined; graceSeconds: number }

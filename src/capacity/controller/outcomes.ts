@@ -2,6 +2,7 @@
 import { remember } from "../maps.ts";
 import { type GroupMemory, newGroupMemory } from "./memory.ts";
 import type { Action, Outcome } from "./observation.ts";
+import { afterOrder } from "./power/switching.ts";
 import { backOff } from "./setbacks.ts";
 import type { Turn } from "./turn.ts";
 
@@ -28,6 +29,7 @@ export function takeIn(turn: Turn, { action, failure }: Outcome): void {
       });
     }
   }
+  if (action.type === "power") memory.switches.set(action.node, afterOrder({ action, failure }, now));
   if (!("group" in action)) return;
 
   const group = remember(memory.groups, action.group, newGroupMemory);

@@ -1,6 +1,7 @@
 // Lets the waiting times pass over the nodes that the plan could do without, and then begins their drains.
 import { formatDuration } from "../../formats/duration.ts";
 import type { Kept, Plan, ScaleDown } from "../planner/plan.ts";
+import { isDown } from "../snapshot/drain-mark.ts";
 import type { Entry } from "./census.ts";
 import type { Phase } from "./observation.ts";
 import type { Machine } from "./roster.ts";
@@ -42,7 +43,7 @@ export function retireNodes(turn: Turn, plan: Plan, entries: readonly Entry[]): 
       machine.condition === "gone" ? [] : (machine.node.drain ?? []),
     ),
     ...underway.flatMap((action) => (action.type === "mark" && action.to ? [action.to] : [])),
-  ].filter(({ phase }) => phase !== "closed" && phase !== "removed");
+  ].filter((mark) => mark.phase !== "closed" && !isDown(mark));
   let [leaving, draining] = [marks.length, marks.filter(({ empty }) => !empty).length];
   const retirement: Retirement = { waits: new Map(), replaced: new Set() };
   for (const candidate of candidates) {

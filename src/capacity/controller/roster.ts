@@ -3,11 +3,13 @@ import type { Instance, ProviderGroup } from "../../contracts/provider.ts";
 import type { GroupSpec } from "../group-schema.ts";
 import { remember } from "../maps.ts";
 import type { Member } from "../planner/situation.ts";
+import { isDown } from "../snapshot/drain-mark.ts";
 import type { Node } from "../snapshot/node.ts";
 import { resourcesOf } from "../snapshot/resources.ts";
 import { equalTo, selects } from "../snapshot/selectors.ts";
 import { type GroupMemory, type InstanceMemory, type Memory, newGroupMemory } from "./memory.ts";
 import type { Observation } from "./observation.ts";
+import { type Listed, listMachines } from "./power/listed.ts";
 import { lackOf } from "./readiness.ts";
 
 export interface Machine {
@@ -16,6 +18,7 @@ export interface Machine {
   lacksGpu: boolean;
   instance?: Instance;
   history?: InstanceMemory;
+  listed?: Listed;
 }
 
 export interface Roster {
@@ -26,6 +29,8 @@ export interface Roster {
   machines: Machine[];
   /** Instances that have no Node. */
   unregistered: { instance: Instance; history: InstanceMemory }[];
+  /** Only a group of physical machines has these. */
+  listed?: Listed[];
 }
 
 export function takeRoll(observation: Observation, memory: Memory): { rosters: Roster[]; strays: Machine[] } {
@@ -46,6 +51,15 @@ export function takeRoll(observation: Observation, memory: Memory): { rosters: R
       machines: [],
       unregistered: [],
     };
+    if (roster.provided?.machines) {
+      roster.listed = listMachines(observation, memory, roster);
+      for (const listed of roster.listed) {
+        const { node, condition, lack } = listed;
+        if (node && left.delete(node.name))
+          roster.machines.push({ node, condition, lacksGpu: lack === "gpu", listed });
+      }
+      return roster;
+    }
     const histories = new Map<string, InstanceMemory>();
     for (const instance of roster.provided?.instances ?? []) {
       const node = byProviderId.get(instance.providerId ?? "") ?? left.get(instance.nodeName ?? "");
@@ -71,7 +85,7 @@ export function takeRoll(observation: Observation, memory: Memory): { rosters: R
   const strays: Machine[] = [];
   for (const node of left.values()) {
     const { roster } = bySelector.find(({ selector }) => selects(selector, node.labels)) ?? {};
-    const isOff = node.drain?.phase === "removed" || (roster?.provided !== undefined && !node.ready);
+    const isOff = isDown(node.drain) || (roster?.provided !== undefined && !node.ready);
     if (isOff || (provided && node.drain?.phase === "removing"))
       (roster?.machines ?? strays).push({ node, condition: "gone", lacksGpu: false });
     // A provider's list is the last word on what is in its group.
@@ -94,7 +108,7 @@ function machineOf(
   });
   const lack = lackOf(node, promised, settings);
   // A machine that was switched on again has an old Node, which may even look Ready still.
-  const isReturning = node.drain?.phase === "removed";
+  const isReturning = isDown(node.drain);
   const isBooting = history?.isNew || isReturning || instance?.state === "starting";
   const startedAt = (isBooting ? history?.seenAt : node.createdAt) ?? now;
   const isYoung = now - startedAt < settings.maxNodeProvisionTime && !history?.hasJoined;

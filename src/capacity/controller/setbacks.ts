@@ -34,7 +34,7 @@ export function backOff(
 }
 
 export function handleSetbacks(turn: Turn, roster: Roster, strays: readonly Machine[]): void {
-  if (!roster.provided) return;
+  if (!roster.provided || roster.listed) return;
   checkUnfilled(turn, roster);
   checkOverdue(turn, roster, strays);
 }

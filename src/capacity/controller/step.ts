@@ -7,6 +7,7 @@ import { holdBackFor, orderNodes } from "./growth.ts";
 import { type Memory, newMemory } from "./memory.ts";
 import type { Action, Note, Observation } from "./observation.ts";
 import { takeIn } from "./outcomes.ts";
+import { switchMachines } from "./power/switches.ts";
 import { type Report, reportOn } from "./report.ts";
 import { retireNodes } from "./retirement.ts";
 import { takeRoll } from "./roster.ts";
@@ -56,6 +57,7 @@ export function step(earlier: Memory, observation: Observation): Step {
   const { waits, replaced } = retireNodes(turn, plan, entries);
   orderNodes(turn, plan, entries, replaced);
   carryOnDrains(turn, plan, entries, strays);
+  const isStaggering = switchMachines(turn, plan, entries);
 
   const isDraining = census.members.some(
     ({ node, condition }) => condition !== "gone" && node.drain && node.drain.phase !== "closed",
@@ -66,7 +68,7 @@ export function step(earlier: Memory, observation: Observation): Step {
     actions: turn.actions,
     notes: turn.notes,
     report: reportOn(turn, census, plan, waits),
-    isBusy: observation.acts && (isDraining || isPaused),
+    isBusy: observation.acts && (isDraining || isPaused || isStaggering),
   };
 }
 

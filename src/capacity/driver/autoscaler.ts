@@ -3,6 +3,7 @@ import { setMaxListeners } from "node:events";
 import type { Logger } from "pino";
 import type { KubernetesClient } from "../../clients/kubernetes/client.ts";
 import type { ExpectedDemand } from "../../contracts/demand.ts";
+import type { PowerCurve } from "../../contracts/power-curve.ts";
 import { digestOf } from "../../formats/digest.ts";
 import { errorText } from "../../formats/thrown.ts";
 import { Repeater } from "../../time/repeating.ts";
@@ -20,6 +21,7 @@ import type { Fleet } from "./fleet.ts";
 import { Hands } from "./hands.ts";
 import { Leader } from "./leader.ts";
 import type { AutoscalerMetrics } from "./metrics.ts";
+import { readOwnHost } from "./own-host.ts";
 import { type PriorityMap, watchPriorities } from "./priorities.ts";
 import { StatusMap } from "./status-map.ts";
 import { View } from "./view.ts";
@@ -36,6 +38,8 @@ export interface AutoscalerSetup {
   settings: Settings;
   specs: readonly GroupSpec[];
   demand: () => readonly ExpectedDemand[];
+  /** It is asked about each physical machine in each pass, so it must be quick. */
+  curveOf?: (node: string) => PowerCurve | undefined;
   /** Without it, nothing is written and no Lease is taken. */
   acts: boolean;
   journal: Pick<Logger, "info" | "warn">;
@@ -58,6 +62,7 @@ export class Autoscaler {
   readonly #hands: Hands;
   readonly #status: StatusMap;
   readonly #events: Events;
+  readonly #ownHost = readOwnHost();
   readonly #loop = new Repeater();
   readonly #polls = new Repeater();
   readonly #burst = new Burst();
@@ -86,7 +91,7 @@ export class Autoscaler {
       },
     });
     this.#leader = acts && settings.leaderElect ? new Leader(client, settings) : undefined;
-    this.#hands = new Hands(client, this.#view, fleet, settings);
+    this.#hands = new Hands(client, this.#view, fleet, settings, this.#ownHost);
     this.#status = new StatusMap(client, settings);
     this.#events = new Events(client, settings, (error) =>
       this.log.warn(`an event could not be written: ${errorText(error)}`),
@@ -126,13 +131,15 @@ export class Autoscaler {
     if (fleet.trouble) metrics.countError("cloudProviderError");
     if (this.idle || digestOf([fleet.groups, fleet.trouble]) !== before) this.#loop.wake();
     const isAwaiting = fleet.groups?.some(
-      ({ target, instances }) => target > instances.filter(({ state }) => state !== "stopping").length,
+      ({ target, instances, machines }) =>
+        target > instances.filter(({ state }) => state !== "stopping").length ||
+        (machines && instances.some(({ state }) => state !== "running")),
     );
     if (isAwaiting || fleet.trouble) return AWAITING_MS;
   }
 
   async #pass(signal: AbortSignal): Promise<number | void> {
-    const { fleet, settings, specs, demand, acts, metrics } = this.#setup;
+    const { fleet, settings, specs, demand, curveOf, acts, metrics } = this.#setup;
     this.passedAt = Date.now();
     if (this.#leader?.leads === false) return this.#rest(this.#leader.obstacle, !this.#leader.isOutOfReach);
     const term = this.#leader?.term ?? 0;
@@ -159,6 +166,8 @@ export class Autoscaler {
       snapshot: this.#view.snapshot,
       provided: fleet.groups,
       demand: demand(),
+      curveOf,
+      ownHost: this.#ownHost,
     };
     const result = step(this.#memory.state, {
       ...facts,
@@ -191,11 +200,12 @@ export class Autoscaler {
       this.#underway.delete(action);
       this.#outcomes.push(outcome);
       this.log.fail(outcome);
+      const isProviders = "group" in action || action.type === "power";
       if (outcome.failure && outcome.failure.kind !== "stale" && action.type !== "evict")
-        metrics.countError("group" in action ? "cloudProviderError" : "apiCallError");
-      if (action.type === "grow") this.#polls.wake();
+        metrics.countError(isProviders ? "cloudProviderError" : "apiCallError");
+      if (action.type === "grow" || action.type === "power") this.#polls.wake();
       // A write to the cluster that failed would only fail again at once.
-      if (!outcome.failure || ("group" in action && outcome.failure.kind !== "stale")) this.#loop.wake();
+      if (!outcome.failure || (isProviders && outcome.failure.kind !== "stale")) this.#loop.wake();
     };
     this.#underway.set(action, this.#hands.carryOut(action, stillLeads).then(finish));
   }

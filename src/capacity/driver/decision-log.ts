@@ -75,6 +75,10 @@ function describe(action: Action): string {
       return `stop ${action.node ?? action.instances.join(", ")} in ${action.group}`;
     case "mark":
       return action.to ? `mark ${action.node} as ${action.to.phase}` : `put ${action.node} back to work`;
+    case "record":
+      return `update the power record of ${action.node}`;
+    case "power":
+      return `${{ on: "switch on", soft: "shut down", force: "cut the power of" }[action.to]} ${action.node}`;
     case "discourage":
       return action.since === undefined
         ? `take the soft taint off ${action.node}`

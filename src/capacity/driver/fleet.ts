@@ -1,7 +1,8 @@
 import type { Finding } from "../../contracts/env-runner.ts";
-import type { NodeProvider, ProviderGroup } from "../../contracts/provider.ts";
+import type { NodeProvider, PhysicalMachine, PowerOrder, ProviderGroup } from "../../contracts/provider.ts";
 import { errorText } from "../../formats/thrown.ts";
 import type { GroupSpec } from "../group-schema.ts";
+import { groupBy } from "../maps.ts";
 
 /** All the providers of one cluster, and what they last said. */
 export class Fleet {
@@ -47,6 +48,18 @@ export class Fleet {
     await done.finally(() => this.refresh());
   }
 
+  get machines(): PhysicalMachine[] {
+    return this.groups?.flatMap(({ machines }) => machines ?? []) ?? [];
+  }
+
+  /** It waits for no other machine's call, and reads the groups again before it answers. */
+  async setPower(machine: string, order: PowerOrder): Promise<void> {
+    const group = this.groups?.find(({ machines }) => machines?.some(({ name }) => name === machine));
+    const provider = group && this.#owners.get(group.name);
+    if (!provider?.setPower) throw new Error(`no provider can switch ${machine}`);
+    await provider.setPower(machine, order).finally(() => this.refresh());
+  }
+
   async diagnose(): Promise<Finding[]> {
     const findings = [...this.#providers].map(async ([name, provider]) =>
       (await provider.diagnose(this.#namedFor(name))).map((finding) => ({
@@ -79,7 +92,11 @@ export class Fleet {
         }
         return groups;
       });
-      this.groups = (await Promise.all(answers)).flat();
+      const groups = (await Promise.all(answers)).flat();
+      const names = groups.flatMap(({ machines = [] }) => machines.map(({ name }) => name));
+      const twice = [...groupBy(names, (name) => name)].find(([, { length }]) => length > 1);
+      if (twice) throw new Error(`two providers have a machine named ${twice[0]}`);
+      this.groups = groups;
       this.#owners = owners;
       this.#failure = undefined;
     } catch (error) {

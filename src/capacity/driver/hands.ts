@@ -3,15 +3,18 @@ import type { KubernetesObject, V1Node } from "@kubernetes/client-node";
 import { corePath, type KubernetesClient } from "../../clients/kubernetes/client.ts";
 import { statusOf } from "../../clients/kubernetes/errors.ts";
 import { listObjects } from "../../clients/kubernetes/watch.ts";
-import { failureOf } from "../../contracts/environment-error.ts";
+import { EnvironmentError, failureOf } from "../../contracts/environment-error.ts";
 import { errorText } from "../../formats/thrown.ts";
 import { NoAnswer } from "../../time/waiting.ts";
 import type { Action, Outcome } from "../controller/observation.ts";
+import type { OwnHost } from "../controller/power/own-host.ts";
 import type { Settings } from "../settings.ts";
+import type { Node } from "../snapshot/node.ts";
 import { isResident } from "../snapshot/pod.ts";
 import { KINDS } from "../snapshot/snapshot.ts";
 import type { Fleet } from "./fleet.ts";
 import { editNode } from "./node-edits.ts";
+import { checkPowerOff } from "./power-check.ts";
 import { LIVE_PODS, type View } from "./view.ts";
 
 const MOST_CONFLICTS = 5;
@@ -22,15 +25,23 @@ type Of<Type> = Extract<Action, { type: Type }>;
 
 export class Hands {
   readonly #client: KubernetesClient;
-  readonly #view: View;
+  readonly #view: Pick<View, "adopt">;
   readonly #fleet: Fleet;
   readonly #settings: Settings;
+  readonly #ownHost: OwnHost;
 
-  constructor(client: KubernetesClient, view: View, fleet: Fleet, settings: Settings) {
+  constructor(
+    client: KubernetesClient,
+    view: Pick<View, "adopt">,
+    fleet: Fleet,
+    settings: Settings,
+    ownHost: OwnHost,
+  ) {
     this.#client = client;
     this.#view = view;
     this.#fleet = fleet;
     this.#settings = settings;
+    this.#ownHost = ownHost;
   }
 
   async carryOut(action: Action, stillLeads: () => Promise<boolean>): Promise<Outcome> {
@@ -39,8 +50,9 @@ export class Hands {
     };
     try {
       if (action.type === "evict") await this.#evict(action, fence);
-      else if (action.type === "mark" || action.type === "discourage") await this.#edit(action, fence);
-      else await this.#callProvider(action, fence);
+      else if (action.type === "power") await this.#switch(action, fence);
+      else if ("group" in action) await this.#callProvider(action, fence);
+      else await this.#edit(action, fence);
       return { action };
     } catch (error) {
       const kind =
@@ -60,10 +72,24 @@ export class Hands {
     });
   }
 
+  async #switch({ node, from, to }: Of<"power">, fence: () => Promise<void>): Promise<void> {
+    // Whatever fails here has sent no order, so it must not pass for a lost answer of the provider.
+    const asStale = (error: unknown): never => {
+      throw new Stale(errorText(error));
+    };
+    const machine = this.#fleet.machines.find(({ name }) => name === node);
+    if (!machine) throw new Stale(`${node} is no longer listed`);
+    const obstacle =
+      to === "on" ? undefined : await checkPowerOff(this.#client, machine, this.#ownHost).catch(asStale);
+    const fresh = await readFreshNode(this.#client, node).catch(asStale);
+    if (fresh?.drain?.phase !== from || (fresh && !from)) throw new Stale(`${node} has changed`);
+    if (obstacle) throw new EnvironmentError("rejected", obstacle);
+    await fence().catch(asStale);
+    await this.#fleet.setPower(node, to === "on" ? { to } : { to, uuid: machine.uuid ?? "" });
+  }
+
   async #checkEmpty(name: string): Promise<void> {
-    const node = await this.#client.find<KubernetesObject>(nodePath(name));
-    const read = node && KINDS.nodes.read(node);
-    if (!read || read.problems || read.value?.drain?.phase !== "removing")
+    if ((await readFreshNode(this.#client, name))?.drain?.phase !== "removing")
       throw new Stale(`${name} is no longer marked`);
     const { items } = await listObjects(this.#client, KINDS.pods.path, {
       fieldSelector: `spec.nodeName=${name},${LIVE_PODS}`,
@@ -88,7 +114,7 @@ export class Hands {
     if (items.includes(true)) throw new Stale("one of them has just registered");
   }
 
-  async #edit(action: Of<"mark" | "discourage">, fence: () => Promise<void>): Promise<void> {
+  async #edit(action: Of<"mark" | "record" | "discourage">, fence: () => Promise<void>): Promise<void> {
     for (let tries = 1; ; tries++) {
       const node = await this.#client.find<V1Node>(nodePath(action.node));
       if (node) this.#view.adopt("nodes", node);
@@ -119,6 +145,13 @@ export class Hands {
     const after = await this.#client.find<KubernetesObject>(path).catch(() => undefined);
     if (after) this.#view.adopt("pods", after);
   }
+}
+
+export async function readFreshNode(client: KubernetesClient, name: string): Promise<Node | undefined> {
+  const object = await client.find<KubernetesObject>(nodePath(name));
+  const read = object && KINDS.nodes.read(object);
+  if (read?.problems) throw new Stale(`${name} cannot be read`);
+  return read?.value;
 }
 
 function nodePath(name: string): string {

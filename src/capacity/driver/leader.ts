@@ -18,6 +18,17 @@ interface Lease {
   };
 }
 
+function leasesIn({ namespace }: Settings): string {
+  return `/apis/coordination.k8s.io/v1/namespaces/${encodeURIComponent(namespace)}/leases`;
+}
+
+/** The host name of the autoscaler that is in charge, as far as that can be read. */
+export async function leaderHost(client: KubernetesClient, settings: Settings): Promise<string | undefined> {
+  const path = `${leasesIn(settings)}/${encodeURIComponent(settings.leaderElectResourceName)}`;
+  const lease = await client.find<Lease>(path).catch(() => undefined);
+  return lease?.spec?.holderIdentity?.replace(/_[^_]*$/, "");
+}
+
 export class Leader {
   /** Rises each time that the Lease is taken from another holder, or from none. */
   term = 0;
@@ -36,7 +47,7 @@ export class Leader {
   constructor(client: KubernetesClient, settings: Settings) {
     this.#client = client;
     this.#settings = settings;
-    this.#path = `/apis/coordination.k8s.io/v1/namespaces/${encodeURIComponent(settings.namespace)}/leases`;
+    this.#path = leasesIn(settings);
   }
 
   /** By both clocks, since the steady one stands still while a machine is suspended. */

@@ -121,8 +121,9 @@ export class View {
   }
 }
 
-function queryOf(part: Part): Query {
-  return part === "pods" ? { fieldSelector: LIVE_PODS } : {};
+function queryOf(part: Part, node?: string): Query {
+  if (part !== "pods") return {};
+  return { fieldSelector: node === undefined ? LIVE_PODS : `spec.nodeName=${node},${LIVE_PODS}` };
 }
 
 function reduce(part: Part, object: KubernetesObject): Reduced {
@@ -135,11 +136,15 @@ function reduce(part: Part, object: KubernetesObject): Reduced {
   };
 }
 
-/** One look, with no watch. */
-export async function readCluster(client: KubernetesClient): Promise<Snapshot> {
+/** One look, with no watch. With `node`, only that node's Pods are read. */
+export async function readCluster(
+  client: KubernetesClient,
+  parts: readonly Part[] = PARTS,
+  node?: string,
+): Promise<Snapshot> {
   const snapshot = emptySnapshot();
   const read = async (part: Part): Promise<void> => {
-    const { items } = await listObjects(client, KINDS[part].path, queryOf(part), undefined, (object) =>
+    const { items } = await listObjects(client, KINDS[part].path, queryOf(part, node), undefined, (object) =>
       reduce(part, object),
     );
     const known: Map<string, unknown> = snapshot[part];
@@ -148,6 +153,6 @@ export async function readCluster(client: KubernetesClient): Promise<Snapshot> {
       if (value !== undefined) known.set(name, value);
     }
   };
-  await Promise.all(PARTS.map(read));
+  await Promise.all(parts.map(read));
   return snapshot;
 }

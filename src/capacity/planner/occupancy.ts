@@ -63,19 +63,30 @@ export function occupancyOf(situation: Situation, budgets: Budgets): { nodes: Oc
     };
   });
 
-  const tierOf = ({ state, node, group, blockers, utilization: { share, threshold } }: Occupancy): number => {
+  const tierOf = (occupancy: Occupancy): number => {
+    const { state, node, group, blockers, physical, utilization } = occupancy;
     if (state !== "ready") return state === "starting" ? 3 : 4;
     if (unneededSince?.has(node.name)) return 2;
-    return !group || node.pinnedBy || blockers.length > 0 || share >= threshold ? 0 : 1;
+    const isFull = utilization.share >= utilization.threshold;
+    return !group || node.pinnedBy || physical?.stays || blockers.length > 0 || isFull ? 0 : 1;
   };
   const basis = (["pricePerHour", "watts"] as const).find((key) => groups.every((group) => group[key]));
   const worthOf = ({ group, utilization }: Occupancy): number =>
     (utilization.share + 0.01) / ((basis && group?.[basis]) ?? 1);
   const ranked = nodes.map((node) => ({ node, tier: tierOf(node), worth: worthOf(node) }));
   ranked.sort(
-    (a, b) => a.tier - b.tier || b.worth - a.worth || (a.node.node.name < b.node.node.name ? -1 : 1),
+    (a, b) =>
+      a.tier - b.tier ||
+      efficiencyOf(b.node) - efficiencyOf(a.node) ||
+      b.worth - a.worth ||
+      (a.node.node.name < b.node.node.name ? -1 : 1),
   );
   return { nodes: ranked.map(({ node }) => node), pending };
+}
+
+/** Other nodes rank below any physical machine, so they are filled last and go first. */
+export function efficiencyOf({ physical }: Member): number {
+  return physical?.efficiency ?? 0;
 }
 
 function stateOf({ node, condition }: Member): Occupancy["state"] {

@@ -4,7 +4,8 @@ export type CostBasis = "price" | "watts" | "waste";
 
 export interface ScaleUp {
   group: string;
-  nodes: { pods: string[]; expected?: string[] }[];
+  /** `machine` is the physical machine to switch on. */
+  nodes: { pods: string[]; expected?: string[]; machine?: string }[];
   reason: string;
   /** The node that these take the place of. */
   replaces?: string;

@@ -55,6 +55,23 @@ export interface Group {
   watts: number | undefined;
   keepsNodes: boolean;
   scaleDown: GroupScaleDown;
+  /** A group of physical machines has no template, and grows only by these. */
+  sleepers?: Sleeper[];
+}
+
+/** A physical machine that is not in service. */
+export interface Sleeper {
+  name: string;
+  template: Template | undefined;
+  /** It is on its way, and has no Node yet. */
+  isComing: boolean;
+  /** Why it may not be started now. */
+  obstacle: string | undefined;
+  /** Cores per watt, or 0 where that is not known. */
+  efficiency: number;
+  peakWatts: number;
+  /** One object for all machines of a rack. `watts` is the peak draw of those that may be on. */
+  rack: { name: string; maxWatts: number; watts: number } | undefined;
 }
 
 export interface Template {
@@ -74,4 +91,6 @@ export interface Member {
   group: Group | undefined;
   /** `gone`: its machine is off or on its way out. */
   condition: "ready" | "starting" | "unready" | "gone";
+  /** For a physical machine. `stays` says why it is not switched off, or if it is off, what became of it. */
+  physical?: Pick<Sleeper, "template" | "efficiency"> & { stays: string | undefined };
 }

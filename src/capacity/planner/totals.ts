@@ -34,11 +34,15 @@ export function totalsOf({ settings, members, groups }: Situation): Total[] {
   }
   return totals.map((total) => {
     let now = 0;
-    for (const { node, group, condition } of members) {
-      if (condition !== "gone") now += total.of(condition === "starting" ? (group?.template ?? node) : node);
+    for (const { node, group, condition, physical } of members) {
+      const awaited = condition === "starting" ? (physical ?? group)?.template : undefined;
+      if (condition !== "gone") now += total.of(awaited ?? node);
     }
-    for (const { coming, template } of groups)
-      now += coming * total.of(template ?? { capacity: {}, labels: {} });
+    for (const { coming, template, sleepers } of groups) {
+      const arrivals = sleepers?.flatMap((one) => (one.isComing && one.template) || []);
+      if (arrivals) for (const arrival of arrivals) now += total.of(arrival);
+      else now += coming * total.of(template ?? { capacity: {}, labels: {} });
+    }
     return { ...total, now };
   });
 }

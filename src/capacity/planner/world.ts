@@ -2,6 +2,7 @@
 import { groupBy } from "../maps.ts";
 import { CANDIDATE_TAINT, CORDON_TAINT, DELETION_TAINT } from "../snapshot/drain-mark.ts";
 import { isResident } from "../snapshot/pod.ts";
+import { addTo } from "../snapshot/resources.ts";
 import { labelsOf, ZONE } from "../snapshot/selectors.ts";
 import { Budgets } from "./down/budgets.ts";
 import { standInFor } from "./expected.ts";
@@ -10,7 +11,7 @@ import { Shapes } from "./model/shapes.ts";
 import { fits, type Profile, type Site, type Tenant } from "./model/site.ts";
 import { type Occupancy, occupancyOf } from "./occupancy.ts";
 import type { Group, Situation } from "./situation.ts";
-import { addNode, type Offer, offersOf } from "./up/offers.ts";
+import { addNode, emptyNode, type Offer, offersOf } from "./up/offers.ts";
 import { Shop } from "./up/shop.ts";
 
 const OWN_TAINTS = [DELETION_TAINT, CANDIDATE_TAINT, CORDON_TAINT];
@@ -26,6 +27,8 @@ export class World {
   readonly shop: Shop;
   /** Also of the groups that cannot grow now. */
   readonly offers: Offer[];
+  /** The physical machines that are off, as far as it is known what they are like. */
+  readonly sleepers: Offer[];
   readonly seats = new Map<Site, Seat>();
   /** The nodes that have no Node yet. */
   readonly coming = new Map<Site, Group>();
@@ -55,10 +58,14 @@ export class World {
     );
     this.#daemonSets = [...snapshot.daemonSets.values()].map((pod) => shapes.tenantOf(pod));
     this.offers = groups.flatMap((group) => offersOf(group, shapes, this.#daemonSets));
+    const asleep = this.#asleep(nodes);
+    this.sleepers = asleep.filter(({ sleeper }) => !sleeper?.isComing);
 
     // Closed nodes come last, so that they are opened again only to save buying one.
     for (const node of nodes) if (node.state !== "closed") this.#seat(node);
     for (const [group, offers] of groupBy(this.offers, (offer) => offer.group)) this.#expect(group, offers);
+    for (const offer of asleep)
+      if (offer.sleeper?.isComing) this.coming.set(addNode(this.cluster, offer), offer.group);
     for (const node of nodes) if (node.state === "closed") this.#seat(node);
 
     const running = [...this.seats.keys()].flatMap(({ tenants }) =>
@@ -70,15 +77,19 @@ export class World {
 
   #seat(occupancy: Occupancy): void {
     const { cluster } = this;
-    const { node, group, state, pods } = occupancy;
+    const { node, group, state, pods, physical } = occupancy;
     // A node that is starting counts as what it will be.
-    const template = state === "starting" ? group?.template : undefined;
+    const template = state === "starting" ? (physical ?? group)?.template : undefined;
+    // The cordon's taint outlasts the cordon for a moment, in which another machine would be started.
+    const isReopened = physical !== undefined && state === "ready" && !node.cordoned;
     const profile: Profile = {
       name: node.name,
       labels: template ? labelsOf(template.labels, node.labels) : node.labels,
       taints:
         template?.taints ??
-        (state === "closed" ? node.taints.filter(({ key }) => !OWN_TAINTS.includes(key)) : node.taints),
+        (state === "closed" || isReopened
+          ? node.taints.filter(({ key }) => !OWN_TAINTS.includes(key))
+          : node.taints),
       cordoned: node.cordoned && !node.drain?.cordoned,
     };
     const allocatable = template
@@ -94,6 +105,23 @@ export class World {
       if (!isThere && !daemon.shape.filter.whyNot(profile) && fits(daemon.shape.size, site.free))
         cluster.put(daemon, site);
     }
+  }
+
+  #asleep(nodes: readonly Occupancy[]): Offer[] {
+    const gone = new Map(
+      nodes.flatMap(({ node, state, pods }) => (state === "gone" ? [[node.name, pods]] : [])),
+    );
+    return this.situation.groups.flatMap((group) =>
+      (group.sleepers ?? []).flatMap((sleeper) => {
+        const { name, template } = sleeper;
+        if (!template) return [];
+        const statics = gone.get(name)?.filter(({ traits }) => traits.mirror) ?? [];
+        const reserved = statics.reduce((sum, { requests }) => addTo(sum, requests), {});
+        const identity = { name, labels: template.labels };
+        const empty = emptyNode({ ...template, reserved }, identity, this.cluster.shapes, this.#daemonSets);
+        return { group, sleeper, ...empty };
+      }),
+    );
   }
 
   #expect(group: Group, offers: readonly Offer[]): void {

@@ -6,15 +6,31 @@ export const DELETION_TAINT = "ToBeDeletedByClusterAutoscaler";
 export const CANDIDATE_TAINT = "DeletionCandidateOfClusterAutoscaler";
 export const CORDON_TAINT = "node.kubernetes.io/unschedulable";
 
-const drainMark = z.object({
+export const drainMark = z.object({
   /**
    * - `closed`: it takes no new Pods, and goes when its jobs have ended.
    * - `replacing`: cheaper nodes are starting for its Pods.
    * - `draining`: its Pods are being evicted.
    * - `removing`: it is empty, and the provider may have been told.
    * - `removed`: the provider has been told. The Node may stay, and its machine may be started again.
+   *
+   * A physical machine also has these:
+   * - `manual`: `ebbtide power off` is draining it.
+   * - `off`: its power has been seen off.
+   * - `starting`: it is being switched on.
+   * - `booting`: its power has been seen on, and its Node is awaited.
    */
-  phase: z.enum(["closed", "replacing", "draining", "removing", "removed"]),
+  phase: z.enum([
+    "closed",
+    "replacing",
+    "draining",
+    "removing",
+    "removed",
+    "manual",
+    "off",
+    "starting",
+    "booting",
+  ]),
   /** When this phase began, in epoch milliseconds. */
   since: z.number(),
   /** Whether the cordon is the autoscaler's. A person's is never lifted. */
@@ -23,16 +39,15 @@ const drainMark = z.object({
   empty: z.boolean(),
   /** Tells a machine that was started again from one that is still shutting down. */
   boot: z.string().optional(),
+  /** When a `manual` drain counts as abandoned. */
+  until: z.number().optional(),
+  /** The extended resources that it had. A Node loses them when its device plugins stop. */
+  devices: z.record(z.string(), z.number()).optional(),
 });
 
 export type DrainMark = z.output<typeof drainMark>;
 
-export function readDrainMark(text: string | undefined): DrainMark | undefined {
-  if (text === undefined) return undefined;
-  try {
-    return drainMark.parse(JSON.parse(text));
-  } catch {
-    // Its taint then counts as another autoscaler's leftover, and is taken off.
-    return undefined;
-  }
+/** Its machine has been told to stop, and is not back in service. */
+export function isDown(mark: Pick<DrainMark, "phase"> | undefined): boolean {
+  return mark !== undefined && ["removed", "off", "starting", "booting"].includes(mark.phase);
 }

@@ -37,3 +37,13 @@ export function timeOf(text: string | null | undefined): number | undefined {
 export function keyOf({ name, namespace }: { name: string; namespace?: string | null }): string {
   return `${namespace || "default"}/${name}`;
 }
+
+/** One that cannot be read counts as absent: a drain's taint is then another autoscaler's leftover, and is taken off. */
+export function readAnnotation<T>(schema: z.ZodType<T>, text: string | undefined): T | undefined {
+  if (text === undefined) return undefined;
+  try {
+    return schema.parse(JSON.parse(text));
+  } catch {
+    return undefined;
+  }
+}

@@ -1,7 +1,15 @@
 import * as z from "zod";
 import type { Taint } from "../../contracts/provider.ts";
-import { CANDIDATE_TAINT, DRAIN_ANNOTATION, type DrainMark, readDrainMark } from "./drain-mark.ts";
-import { CLUSTER_AUTOSCALER, conditions, DO_NOT_DISRUPT, metadata, timeOf } from "./metadata.ts";
+import { CANDIDATE_TAINT, DRAIN_ANNOTATION, type DrainMark, drainMark } from "./drain-mark.ts";
+import {
+  CLUSTER_AUTOSCALER,
+  conditions,
+  DO_NOT_DISRUPT,
+  metadata,
+  readAnnotation,
+  timeOf,
+} from "./metadata.ts";
+import { POWER_ANNOTATION, type PowerRecord, powerRecord } from "./power-record.ts";
 import { quantities, type Resources, resourcesOf } from "./resources.ts";
 import { type Labels, labelsOf, taint } from "./selectors.ts";
 
@@ -17,10 +25,14 @@ export interface Node {
   ready: boolean;
   readyChangedAt: number | undefined;
   createdAt: number | undefined;
+  /** `machineID/bootID` */
   boot: string;
+  systemUuid: string | undefined;
+  addresses: string[];
   /** The annotation that forbids removing it. */
   pinnedBy: string | undefined;
   drain: DrainMark | undefined;
+  power: PowerRecord | undefined;
   /** From the soft taint, which is how this time outlasts a restart. */
   candidateSince: number | undefined;
 }
@@ -37,7 +49,8 @@ export const nodeObject = z.object({
       allocatable: quantities,
       capacity: quantities,
       conditions,
-      nodeInfo: z.object({ bootID: maybeText, machineID: maybeText }).nullish(),
+      nodeInfo: z.object({ bootID: maybeText, machineID: maybeText, systemUUID: maybeText }).nullish(),
+      addresses: z.array(z.object({ address: z.string() })).nullish(),
     })
     .nullish(),
 });
@@ -60,10 +73,13 @@ export function readNode({ metadata: about, spec, status }: z.output<typeof node
     readyChangedAt: timeOf(condition("Ready")?.lastTransitionTime),
     createdAt: timeOf(about.creationTimestamp),
     boot: `${status?.nodeInfo?.machineID ?? ""}/${status?.nodeInfo?.bootID ?? ""}`,
+    systemUuid: status?.nodeInfo?.systemUUID || undefined,
+    addresses: status?.addresses?.map(({ address }) => address) ?? [],
     pinnedBy: [`${CLUSTER_AUTOSCALER}scale-down-disabled`, DO_NOT_DISRUPT].find(
       (name) => annotations[name] === "true",
     ),
-    drain: readDrainMark(annotations[DRAIN_ANNOTATION]),
+    drain: readAnnotation(drainMark, annotations[DRAIN_ANNOTATION]),
+    power: readAnnotation(powerRecord, annotations[POWER_ANNOTATION]),
     candidateSince: candidate > 0 ? candidate * 1000 : undefined,
   };
 }

@@ -32,6 +32,8 @@ export interface Volume extends Disk {
   /** The claim that it is bound to or set aside for. */
   claim: string | undefined;
   available: boolean;
+  /** It is a folder or disk of a node. */
+  isLocal: boolean;
 }
 
 export interface Claim extends Disk {
@@ -75,6 +77,8 @@ export const volumeObject = z.object({
     capacity: quantities,
     csi: z.object({ driver: z.string() }).nullish(),
     awsElasticBlockStore: z.object({}).nullish(),
+    local: z.object({}).nullish(),
+    hostPath: z.object({}).nullish(),
     claimRef: z.object({ name: z.string(), namespace: maybeText }).nullish(),
     nodeAffinity: z.object({ required: nodeSelector }).nullish(),
   }),
@@ -128,6 +132,7 @@ export function readVolume({ metadata: about, spec, status }: z.output<typeof vo
     affinity,
     claim: spec.claimRef ? keyOf(spec.claimRef) : undefined,
     available: (status?.phase ?? "Available") === "Available" && !about.deletionTimestamp,
+    isLocal: Boolean(spec.local ?? spec.hostPath),
   };
 }
 

@@ -7,8 +7,8 @@ export function formatPlan({ scaleUp, scaleDown, kept, placed, unplaced, cost }:
       scaleUp.flatMap(({ group, nodes, reason }) => [
         `${group} +${nodes.length}: ${reason}`,
         ...nodes.map(
-          ({ pods, expected = [] }, index) =>
-            `  node ${index + 1}: ${[...pods, ...expected.map((name) => `room for ${name}`)].join(", ") || "empty"}`,
+          ({ pods, expected = [], machine }, index) =>
+            `  ${machine ?? `node ${index + 1}`}: ${[...pods, ...expected.map((name) => `room for ${name}`)].join(", ") || "empty"}`,
         ),
       ]),
     ],

@@ -27,6 +27,7 @@ export interface Setup {
   headroom: ExpectedDemand[];
   mode: "observe" | "act" | undefined;
   hasProvider: boolean;
+  providers: string[];
   openFleet(): Promise<Fleet>;
   connect(): Promise<KubernetesClient>;
 }
@@ -75,6 +76,7 @@ export async function readSetup(flags: Flags, host: PluginHost, defaults: object
     headroom: [...(spec?.headroom ?? []), ...(listed?.headroom ?? [])],
     mode: spec?.mode,
     hasProvider: providers.length > 0,
+    providers,
     openFleet: () =>
       isConfigured
         ? openFleet(host, providers, groups)

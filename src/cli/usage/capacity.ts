@@ -28,4 +28,27 @@ export function addCapacityCommands(program: Command): void {
       `${FLAGS}\n  --dry-run             only log what it would do; take no Lease and write nothing`,
     )
     .action(action(() => import("../autoscale.ts")));
+
+  const power = program.command("power").description("read and switch bare-metal machines, with no server");
+  const verb = (name: "status" | "on" | "off"): Command =>
+    power
+      .command(name)
+      .option("-e, --environment <name>", "the configured autoscaler to use, where there are several")
+      .option("--kubeconfig <file>", "the cluster to use, in place of that autoscaler's")
+      .option("--context <name>", "the kubeconfig's context")
+      .action(action(async () => (await import("../power.ts"))[name]));
+  verb("status")
+    .description("show each machine's power, its identity, and why it stays on or off")
+    .argument("[node...]");
+  verb("on")
+    .description("start machines, keep them on for a time, and wait until their nodes are back in service")
+    .argument("[node...]")
+    .option("--all", "every listed machine; this needs no cluster")
+    .option("--for <duration>", "how long the autoscaler leaves them on (default: 1h)")
+    .option("--timeout <duration>", "how long to wait for each node", "15m");
+  verb("off")
+    .description("drain nodes, one after another, and shut their machines down")
+    .argument("<node...>")
+    .option("--for <duration>", "how long the autoscaler leaves them off (default: until `power on`)")
+    .option("--timeout <duration>", "how long a drain may take before it is undone", "10m");
 }

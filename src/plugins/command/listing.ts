@@ -1,26 +1,12 @@
 import * as z from "zod";
 import { EnvironmentError } from "../../contracts/environment-error.ts";
-import {
-  filledText,
-  flag,
-  mapping,
-  namedEntries,
-  readBy,
-  section,
-  text,
-  wholeNumber,
-} from "../../formats/fields.ts";
+import { filledText, flag, mapping, section, text, wholeNumber } from "../../formats/fields.ts";
 import { formatPath } from "../../formats/input-error.ts";
-import { parseQuantity } from "../../formats/quantity.ts";
 import { errorText } from "../../formats/thrown.ts";
 import { problemsOf } from "../../formats/validation.ts";
+import { templateFields } from "./node-template.ts";
 
 const MOST_PROBLEMS = 5;
-
-const quantity = readBy<number>((typed) => {
-  const value = parseQuantity(typed);
-  return value === undefined ? { error: `"${typed}" is not a quantity like 4 or 16Gi` } : { value };
-});
 
 const machine = mapping({
   id: filledText,
@@ -29,26 +15,13 @@ const machine = mapping({
   providerId: filledText.optional(),
 });
 
-const taint = mapping({
-  key: filledText,
-  value: text.optional(),
-  effect: z.enum(["NoSchedule", "PreferNoSchedule", "NoExecute"]),
-});
-
 const group = mapping({
   name: filledText,
   machines: listOf(machine, "id"),
   /** `start` makes a machine under a new name, up to this many, and `stop` deletes it. */
   createUpTo: wholeNumber(0, 100_000).optional(),
   keepsNodes: flag.optional(),
-  template: section(
-    mapping({
-      allocatable: namedEntries(z.string(), quantity).default({}),
-      labels: namedEntries(z.string(), text).default({}),
-      taints: z.array(taint).default([]),
-      version: text.optional(),
-    }),
-  ),
+  template: section(mapping({ ...templateFields, version: text.optional() })),
   zones: z.array(filledText).optional(),
   pricePerHour: z.number().min(0).optional(),
   watts: z.number().min(0).optional(),

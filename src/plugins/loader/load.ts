@@ -18,6 +18,7 @@ const BUILT_IN: { name: string; kinds: PluginKind[]; load: Loader }[] = [
   { name: "calendar", kinds: ["scheduler"], load: () => import("../scheduler/index.ts") },
   { name: "aws", kinds: ["provider"], load: () => import("../aws/index.ts") },
   { name: "command", kinds: ["provider"], load: () => import("../command/index.ts") },
+  { name: "metal", kinds: ["provider"], load: () => import("../metal/index.ts") },
   { name: "ipmi", kinds: ["meter"], load: () => import("../meters/ipmi.ts") },
   { name: "redfish", kinds: ["meter"], load: () => import("../meters/redfish.ts") },
   { name: "snmp", kinds: ["meter"], load: () => import("../meters/snmp/index.ts") },

@@ -3,7 +3,11 @@ import type { Situation } from "../situation.ts";
 import type { Budgets } from "./budgets.ts";
 
 /** Why a Pod may not be evicted, whatever room there is elsewhere. */
-export function blockerOf(pod: Pod, budgets: Budgets, { settings, now }: Situation): string | undefined {
+export function blockerOf(
+  pod: Pod,
+  budgets: Budgets,
+  { settings, now }: Pick<Situation, "settings" | "now">,
+): string | undefined {
   const { pinned, safeToEvict, owner, localVolume } = pod.traits;
   if (pinned) return `${pod.key} ${pinned}`;
   if (pod.rules.unmodelled) return `${pod.key} uses ${pod.rules.unmodelled}, which the planner cannot model`;

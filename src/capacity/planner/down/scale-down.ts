@@ -2,6 +2,7 @@
 import { isResident } from "../../snapshot/pod.ts";
 import type { Accept } from "../model/finder.ts";
 import type { Site } from "../model/site.ts";
+import { efficiencyOf } from "../occupancy.ts";
 import type { Plan } from "../plan.ts";
 import type { Group } from "../situation.ts";
 import { type Total, totalsOf } from "../totals.ts";
@@ -47,10 +48,15 @@ class ScaleDown {
       );
     const effort = ({ evictions, blockers }: Seat): number =>
       Math.sign(evictions.length) + Math.sign(blockers.length);
+    // An efficient machine takes over the work of a wasteful one, even where it is empty itself.
+    const thrift = (seat: Seat): number => (stage(seat) < 2 ? -1 : efficiencyOf(seat));
     // Among equals, those that would be filled last are emptied first.
     const order = [...seats.values()]
       .reverse()
-      .sort((a, b) => stage(a) - stage(b) || since(a) - since(b) || effort(a) - effort(b));
+      .sort(
+        (a, b) =>
+          thrift(a) - thrift(b) || stage(a) - stage(b) || since(a) - since(b) || effort(a) - effort(b),
+      );
     for (const seat of order) {
       const kept = seat.state === "leaving" ? this.#carryOn(seat) : this.#judge(seat);
       this.#verdicts.set(seat, typeof kept === "string" ? { node: seat.node.name, reason: kept } : kept);
@@ -101,8 +107,9 @@ class ScaleDown {
     return undefined;
   }
 
-  #whyOffLimits({ node, group, state, site }: Seat): string | undefined {
+  #whyOffLimits({ node, group, state, site, physical }: Seat): string | undefined {
     const { settings, spare } = this.#world.situation;
+    if (physical?.stays) return physical.stays;
     if (state === "gone") return "its machine is off or shutting down";
     if (!group) return "it belongs to no node group";
     if (state === "starting") return "it is still starting";
@@ -122,10 +129,11 @@ class ScaleDown {
 
   /** A drain that has begun keeps its room, and is called off if that is gone or a blocker has turned up. */
   #carryOn(seat: Seat): string | undefined {
-    const { node, group, blockers, site } = seat;
+    const { node, group, blockers, site, physical } = seat;
     const { cluster, situation, coming, seats } = this.#world;
     if (!group) return "it belongs to no node group";
-    if (node.drain?.phase !== "removing") {
+    if (node.drain?.phase !== "removing" && node.drain?.phase !== "manual") {
+      if (physical?.stays) return physical.stays;
       if (node.pinnedBy) return `it is marked ${node.pinnedBy}`;
       if (!situation.settings.scaleDownEnabled) return "scale-down is switched off";
       if ((this.#sizes.get(group) ?? 0) <= group.min)

@@ -6,6 +6,7 @@ import type { Site } from "../model/site.ts";
 import type { Group } from "../situation.ts";
 import { addNode, type Offer } from "./offers.ts";
 import type { Shop } from "./shop.ts";
+import type { Waking } from "./waking.ts";
 
 const MOST_NAMED = 5;
 const MOST_NODES_ASKED = 200;
@@ -16,10 +17,12 @@ export function whyNoGroup(
   groups: readonly Group[],
   offers: readonly Offer[],
   shape: Shape,
+  waking: Waking,
 ): string {
   if (shape.obstacle) return shape.obstacle;
   if (groups.length === 0) return "it fits on no node, and there is no node group";
   const verdicts = groupBy(groups, (group) => {
+    if (group.sleepers) return whyNoMachine(shop.cluster, group, shape, waking);
     const own = offers.filter((offer) => offer.group === group);
     const refusals = own.map((offer) => refusalOf(shop.cluster, offer, shape));
     const helpful = own.find((_, index) => refusals[index] === undefined);
@@ -35,6 +38,22 @@ export function whyNoGroup(
     ([verdict, alike]) => `${listOf(alike.map(({ name }) => name))}: ${verdict}`,
   );
   return `no group can take it; ${parts.join("; ")}`;
+}
+
+/** Those that would help but may not start say more than those that would not help. */
+function whyNoMachine(cluster: Cluster, group: Group, shape: Shape, waking: Waking): string {
+  const offers = waking.stillOff(group);
+  const verdicts = offers.map((offer) => {
+    const refusal = refusalOf(cluster, offer, shape);
+    return { name: offer.profile.name, helps: !refusal, why: refusal ?? waking.whyNot(offer) };
+  });
+  for (const { name, template, obstacle } of group.sleepers ?? [])
+    if (!template) verdicts.push({ name, helps: true, why: obstacle });
+  const helpful = verdicts.filter(({ helps }) => helps);
+  const parts = [...groupBy(helpful.length > 0 ? helpful : verdicts, ({ why }) => why)]
+    .slice(0, MOST_NAMED)
+    .map(([why = "its Pods' rules forbid it", alike]) => `${listOf(alike.map(({ name }) => name))} (${why})`);
+  return parts.length > 0 ? `it does not start ${parts.join(" or ")}` : "it has no other machine to start";
 }
 
 function refusalOf(cluster: Cluster, offer: Offer, shape: Shape): string | undefined {

@@ -12,6 +12,8 @@ import { whyNoGroup } from "./explain.ts";
 import { Filler } from "./filler.ts";
 import { guestsOn, type Offer } from "./offers.ts";
 import { provide } from "./provide.ts";
+import type { Shop } from "./shop.ts";
+import { Waking } from "./waking.ts";
 import { keepFirstWave, LONGEST_PUT_OFF_MS } from "./waves.ts";
 
 const MOST_EXPLAINED = 2000;
@@ -34,18 +36,24 @@ export function planScaleUp(world: World, plan: Plan): void {
     else wanted.push(tenant);
   }
 
-  if (settings.enforceNodeGroupMinSize) raiseToMinimum(world);
+  const waking = new Waking(world);
+  if (settings.enforceNodeGroupMinSize) {
+    raiseToMinimum(world);
+    waking.raiseToMinimum();
+  }
   const heldBatches = batchesOf([...held.keys()]);
   new Filler(cluster).fill(heldBatches);
   for (const tenant of leftIn(heldBatches))
     plan.unplaced.push({ pod: tenant.pod.key, reason: held.get(tenant) ?? "", waiting: true });
 
   const expanders = new Expanders(shop, situation);
-  const left = provideAll(world, expanders, wanted);
+  const left = provideAll(shop, expanders, ...waking.wakeFor(wanted, world.expected));
   const reasons = new Map<Shape, string>();
   for (const { pod, shape } of left) {
     const explain = (): string =>
-      reasons.size < MOST_EXPLAINED ? whyNoGroup(shop, groups, world.offers, shape) : "no group can take it";
+      reasons.size < MOST_EXPLAINED
+        ? whyNoGroup(shop, groups, world.offers, shape, waking)
+        : "no group can take it";
     plan.unplaced.push({ pod: pod.key, reason: remember(reasons, shape, explain) });
   }
   const putOff = holdBack && expanders.minimisesCost ? keepFirstWave(shop, situation.now) : [];
@@ -71,7 +79,12 @@ export function isArriving({ situation }: World, { pod }: Tenant): boolean {
 }
 
 /** One order for both costs less, but where there is not enough, real Pods come first. */
-function provideAll({ shop, expected }: World, expanders: Expanders, wanted: readonly Tenant[]): Tenant[] {
+function provideAll(
+  shop: Shop,
+  expanders: Expanders,
+  wanted: readonly Tenant[],
+  expected: readonly Tenant[],
+): Tenant[] {
   const undo = shop.cluster.checkpoint();
   const left = provide(shop, expanders, [...wanted, ...expected]);
   if (expected.length === 0 || left.every((tenant) => tenant.expected !== undefined)) return left;
@@ -91,15 +104,16 @@ export function ordersOf(bought: readonly [Site, Offer][], choice: string): Scal
       const guests = guestsOn(site, offer);
       const expected = guests.flatMap((tenant) => tenant.expected ?? []);
       const pods = guests.flatMap((tenant) => (tenant.expected === undefined ? [tenant.pod.key] : []));
-      return expected.length > 0 ? { pods, expected } : { pods };
+      return { pods, ...(expected.length > 0 && { expected }), ...(offer.sleeper && { machine: site.name }) };
     });
     const pods = nodes.reduce((sum, node) => sum + node.pods.length, 0);
     const needs = [
       ...(pods > 0 ? [pods === 1 ? "1 Pod" : `${pods} Pods`] : []),
       ...new Set(nodes.flatMap(({ expected }) => expected ?? [])),
     ];
+    const how = group.sleepers ? "the most efficient machines that help" : choice;
     const reason =
-      needs.length > 0 ? `for ${needs.join(" and ")}; ${choice}` : `it is below its minimum of ${group.min}`;
+      needs.length > 0 ? `for ${needs.join(" and ")}; ${how}` : `it is below its minimum of ${group.min}`;
     return { group: group.name, nodes, reason };
   });
 }

@@ -2,7 +2,7 @@ import { remember } from "../../maps.ts";
 import type { Cluster } from "../model/cluster.ts";
 import { addScaled, type Site } from "../model/site.ts";
 import type { Group, Situation } from "../situation.ts";
-import { totalsOf } from "../totals.ts";
+import { type Total, totalsOf } from "../totals.ts";
 import type { Costs } from "./costs.ts";
 import { addNode, type Offer } from "./offers.ts";
 import { areSimilar } from "./similarity.ts";
@@ -14,6 +14,7 @@ export class Shop {
   /** What is left of each group's maximum, and of each limit on the whole cluster. */
   readonly limits: number[];
   readonly #situation: Situation;
+  readonly #totals: Total[];
   readonly #refusals: string[];
   readonly #uses = new Map<Offer, number[]>();
   readonly #families = new Map<Offer, Offer[]>();
@@ -31,14 +32,11 @@ export class Shop {
       ...groups.map(({ max }) => `it is at its maximum of ${max}`),
       ...totals.map(({ flag, max }) => `the cluster is at its ${flag} of ${max}`),
     ];
-    for (const offer of offers) {
-      const own = groups.map((group) => Number(group === offer.group));
-      this.#uses.set(offer, [...own, ...totals.map((total) => total.of(offer.template))]);
-    }
+    this.#totals = totals;
   }
 
   usesOf(offer: Offer): readonly number[] {
-    return this.#uses.get(offer) ?? [];
+    return this.#uses.get(offer) ?? this.#weigh(offer);
   }
 
   whyNot(offer: Offer): string | undefined {
@@ -89,6 +87,13 @@ export class Shop {
       patterns.some((one) => one.test(name)),
     );
     return matching?.length ? Math.max(...matching.map(({ priority }) => priority)) : undefined;
+  }
+
+  #weigh(offer: Offer): number[] {
+    const own = this.#situation.groups.map((group) => Number(group === offer.group));
+    const uses = [...own, ...this.#totals.map((total) => total.of(offer.template))];
+    this.#uses.set(offer, uses);
+    return uses;
   }
 
   /** Balancing must not undo what the expander chose a group for. */

@@ -42,7 +42,8 @@ function contestedIn(shop: Shop, now: number): Purchase[] {
     .bought()
     .map(([site, offer]) => ({ site, offer, guests: guestsOn(site, offer) }))
     .filter(
-      ({ guests }) =>
+      ({ offer, guests }) =>
+        !offer.sleeper &&
         guests.length > 0 &&
         guests.every(
           ({ pod, shape, expected }) => !shape.tied && expected === undefined && mayBePutOff(pod, now),
