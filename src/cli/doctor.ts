@@ -7,6 +7,7 @@ import { autoscalersIn } from "../server/capacity-sections.ts";
 import { loadConfiguration } from "../server/configuration.ts";
 import type { Environments } from "../server/environments.ts";
 import { examineAutoscaler } from "./autoscaler/examine.ts";
+import { examineEnergy } from "./energy/examine.ts";
 import { type GlobalOptions, print, printJson } from "./terminal.ts";
 import { withWorkbench } from "./workbench.ts";
 
@@ -24,7 +25,7 @@ export default async function doctor(_operands: string[], options: Options): Pro
     const specs = autoscalersIn(host.configuration).filter(
       ({ environment }) => options.environment?.includes(environment) ?? true,
     );
-    const [ofEnvironments, autoscalers] = await Promise.all([
+    const [ofEnvironments, autoscalers, energy] = await Promise.all([
       Promise.all(names.map(async (name) => ({ name, findings: await examine(name, environments) }))),
       Promise.all(
         specs.map(async (spec) => ({
@@ -32,12 +33,15 @@ export default async function doctor(_operands: string[], options: Options): Pro
           findings: await examineAutoscaler(spec, bench),
         })),
       ),
+      examineEnergy(bench, options.environment),
     ]);
-    return { environments: ofEnvironments, autoscalers };
+    return { environments: ofEnvironments, autoscalers, ...energy };
   });
   const reports = [
     ...found.environments,
     ...found.autoscalers.map((report) => ({ ...report, name: `the autoscaler of ${report.name}` })),
+    ...found.meters.map((report) => ({ ...report, name: `the meter ${report.name}` })),
+    ...found.energy.map((report) => ({ ...report, name: `energy: ${report.name}` })),
   ];
   const healthy = reports.every(({ findings }) => findings.every(({ level }) => level !== "error"));
   if (options.json) printJson({ healthy, ...found });

@@ -8,6 +8,7 @@ import { addAdminCommands } from "./usage/admin.ts";
 import { addCapacityCommands } from "./usage/capacity.ts";
 import { addClientCommands } from "./usage/client.ts";
 import { addEnergyFileCommands } from "./usage/energy-files.ts";
+import { addEnergyCommands } from "./usage/energy.ts";
 import { addServerCommands } from "./usage/server.ts";
 import { addStandaloneCommands } from "./usage/standalone.ts";
 
@@ -27,6 +28,7 @@ for (const add of [
   addEnergyFileCommands,
   addServerCommands,
   addClientCommands,
+  addEnergyCommands,
   addAdminCommands,
 ])
   add(program);

@@ -2,6 +2,7 @@ import { formatDuration } from "../formats/duration.ts";
 import { formatBytes } from "../formats/quantity.ts";
 import type { RunShape } from "../server/http/shapes.ts";
 import { ApiClient, route } from "./client/api.ts";
+import { describeEnergy } from "./energy/words.ts";
 import { type Columns, formatRows, formatTable, printList, printResult, shortTime } from "./client/table.ts";
 import { countUpTo, readFlag } from "./flags.ts";
 import type { GlobalOptions } from "./terminal.ts";
@@ -67,6 +68,7 @@ function describe(run: RunShape): string {
     ["status", [run.status, run.reason].filter(Boolean).join(": ")],
     ["trigger", [run.trigger.type, run.trigger.by].filter(Boolean).join(", ")],
     ["scheduled", shortTime(run.scheduledAt)],
+    ...(run.energy ? [["energy", describeEnergy(run.energy)]] : []),
     ...Object.entries(run.params).map(([name, value]) => ["parameter", `${name}=${value}`]),
     ...attempts.flatMap(({ warnings }) => warnings.map((warning) => ["warning", warning])),
   ]);

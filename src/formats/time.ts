@@ -16,7 +16,10 @@ export const readTime: Reader<number> = (typed) => {
 export const time = readBy(readTime);
 
 /** Where a range ends: a date alone takes that whole day in. */
-export const endTime = readBy((typed) => readTime(typed.replace(/^\d{4}-\d\d-\d\d$/, "$&T23:59:59.999")));
+export const readEndTime: Reader<number> = (typed) =>
+  readTime(typed.replace(/^\d{4}-\d\d-\d\d$/, "$&T23:59:59.999"));
+
+export const endTime = readBy(readEndTime);
 
 /** With milliseconds only where there are any. */
 export function formatTime(epochMs: number): string {

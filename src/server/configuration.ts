@@ -1,9 +1,12 @@
 import { existsSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import * as z from "zod";
+import { energySections } from "../energy/settings/sections.ts";
+import { checkSpecs, type EnergySpecs, specsIn } from "../energy/settings/specs.ts";
 import { filledText, flag, mapping, namedEntries, positiveDuration, section } from "../formats/fields.ts";
+import { isMapping } from "../formats/validation.ts";
 import { YamlDocument } from "../formats/yaml-document.ts";
-import { capacitySections, checkCapacity } from "./capacity-sections.ts";
+import { autoscalersIn, capacitySections, checkCapacity } from "./capacity-sections.ts";
 import { serverSections } from "./settings.ts";
 
 export const DEFAULT_CONFIGURATION_FILE = "ebbtide.yaml";
@@ -41,6 +44,7 @@ export const configurationSchema = mapping({
   ),
   ...serverSections,
   ...capacitySections,
+  ...energySections,
 });
 
 export interface Configuration extends z.output<typeof configurationSchema> {
@@ -49,6 +53,7 @@ export interface Configuration extends z.output<typeof configurationSchema> {
   /** False where there is no file, and all is as by default. */
   written: boolean;
   baseDirectory: string;
+  energySpecs: EnergySpecs;
 }
 
 export async function loadConfiguration(file: string | undefined): Promise<Configuration> {
@@ -61,7 +66,27 @@ export async function loadConfiguration(file: string | undefined): Promise<Confi
 export async function readConfiguration(document: YamlDocument): Promise<Configuration> {
   const settings =
     document.value === null ? configurationSchema.parse({}) : await document.parse(configurationSchema);
-  const problems = checkCapacity(settings);
+  const energySpecs = specsIn(settings, impliedClusters(settings, document.value));
+  const problems = [...checkCapacity(settings), ...checkSpecs(settings, energySpecs)];
   if (problems.length > 0) throw document.error(problems);
-  return { ...settings, document, written: true, baseDirectory: resolve(dirname(document.file)) };
+  return {
+    ...settings,
+    energySpecs,
+    document,
+    written: true,
+    baseDirectory: resolve(dirname(document.file)),
+  };
+}
+
+/** Following a cluster takes rights that jobs do not need, so it begins only when energy is asked about. */
+function impliedClusters(settings: z.output<typeof configurationSchema>, written: unknown): string[] {
+  if (!isMapping(written) || !Object.keys(energySections).some((key) => key in written)) return [];
+  const configured = Object.entries(settings.environments).flatMap(([name, { type = name }]) =>
+    type === "kubernetes" ? name : [],
+  );
+  // Several environments are often namespaces of one cluster, which must not be counted twice.
+  const scaled = autoscalersIn(settings).map(({ environment: name }) => name);
+  const usual =
+    configured.find((name) => name === settings.defaultEnvironment) ?? configured[0] ?? "kubernetes";
+  return scaled.length > 0 ? scaled : [usual];
 }

@@ -70,6 +70,11 @@ export class Environments implements EnvironmentSet {
     return once(this.#runners, name, () => this.#host.create(this.#use("envRunner", name)));
   }
 
+  /** An environment's options, with their secrets filled in. */
+  optionsOf(name: string): Promise<unknown> {
+    return this.#host.optionsOf(this.#use("envRunner", name));
+  }
+
   /** A client of its own for an environment's cluster. */
   async connect(name: string): Promise<KubernetesClient> {
     const problem = this.#whyNoCluster(name);
@@ -81,7 +86,7 @@ export class Environments implements EnvironmentSet {
     const use = this.#use("envRunner", name);
     const server = this.#host.serverContextOf(use);
     const pin = server && ((current: string) => server.pin("context", current));
-    const connection = (await this.#host.optionsOf(use)) as Connection;
+    const connection = (await this.optionsOf(name)) as Connection;
     return new Client(await findCluster(connection, this.#host.configuration.baseDirectory, pin));
   }
 
@@ -101,7 +106,7 @@ export class Environments implements EnvironmentSet {
       await this.#host.check(this.#use("envBuilder", name));
       await this.#host.check(this.#use("envRunner", name));
     }
-    const { concurrency, defaultEnvironment, document } = this.#host.configuration;
+    const { autoscalers, concurrency, defaultEnvironment, document, energy } = this.#host.configuration;
     const named = [
       { path: ["defaultEnvironment"], name: this.defaultName },
       ...Object.keys(concurrency.environments).map((name) => ({
@@ -113,9 +118,13 @@ export class Environments implements EnvironmentSet {
       const message = path.length === 1 && defaultEnvironment === undefined ? undefined : this.unknown(name);
       return message ? [{ path, message }] : [];
     });
-    for (const name of Object.keys(this.#host.configuration.autoscalers)) {
-      const message = this.#whyNoCluster(name);
-      if (message) problems.push({ path: ["autoscalers", name], message });
+    const clusters = [
+      ...Object.keys(autoscalers).map((name) => ["autoscalers", name]),
+      ...Object.keys(energy.clusters ?? {}).map((name) => ["energy", "clusters", name]),
+    ];
+    for (const path of clusters) {
+      const message = this.#whyNoCluster(path.at(-1) ?? "");
+      if (message) problems.push({ path, message });
     }
     if (problems.length > 0) throw document.error(problems);
   }

@@ -1,5 +1,5 @@
 import { errorText } from "../formats/thrown.ts";
-import type { Journal } from "../jobs/journal.ts";
+import type { Journal } from "../contracts/journal.ts";
 import type { Lease } from "../store/lease.ts";
 import type { DataDirectory } from "./data-directory.ts";
 

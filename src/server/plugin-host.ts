@@ -1,7 +1,9 @@
 import { join } from "node:path";
+import type { StandardSchemaV1 } from "@standard-schema/spec";
 import type { Closable } from "../contracts/closable.ts";
 import type { Config } from "../contracts/config.ts";
 import type { Plugin, PluginKind, PluginKinds, ServerContext } from "../contracts/plugin.ts";
+import { meterKeys } from "../energy/settings/sections.ts";
 import { type Path, type Problem, under } from "../formats/input-error.ts";
 import { errorText } from "../formats/thrown.ts";
 import { loadPlugin, PluginLoadError } from "../plugins/loader/load.ts";
@@ -47,6 +49,10 @@ export class PluginHost {
     this.#residence = residence;
   }
 
+  get installation(): string {
+    return this.#residence.installation;
+  }
+
   useOf<Kind extends SingleKind>(kind: Kind): PluginUse<Kind> {
     const { use = DEFAULTS[kind], options } = this.configuration.plugins[kind];
     const path = ["plugins", kind];
@@ -71,6 +77,28 @@ export class PluginHost {
       optionsPath: path,
       instance: `providers/${name}`,
     };
+  }
+
+  meterUse(name: string): PluginUse<"meter"> {
+    const written = this.configuration.meters[name];
+    const path = ["meters", name];
+    return {
+      kind: "meter",
+      specifier: written?.type ?? name,
+      specifierPath: [...path, "type"],
+      options: Object.fromEntries(
+        Object.entries(written ?? {}).filter(([key]) => !Object.hasOwn(meterKeys, key)),
+      ),
+      optionsPath: path,
+      instance: `meters/${name}`,
+    };
+  }
+
+  /** For a part of the configuration that may hold settings and secrets, as a plugin's options do. */
+  async resolve<T>(path: Path, written: unknown, schema: StandardSchemaV1<unknown, T>): Promise<T> {
+    const options = await readOptions({ options: schema }, written, await this.config());
+    if (options.problems) throw this.#refuse(under(path, options.problems));
+    return options.value as T;
   }
 
   config(): Promise<Config> {
@@ -120,6 +148,14 @@ export class PluginHost {
       if (use !== undefined || Object.keys(options).length > 0) await this.check(this.useOf(kind));
     }
     for (const name of Object.keys(this.configuration.providers)) await this.check(this.providerUse(name));
+    for (const name of Object.keys(this.configuration.meters)) await this.check(this.meterUse(name));
+    for (const key of ["prometheus", "pushgateway"] as const) {
+      const written = this.configuration.energy[key];
+      if (!written) continue;
+      const { CONNECTION_SCHEMAS } = await import("../energy/settings/connections.ts");
+      const { problems } = await checkOptions({ options: CONNECTION_SCHEMAS[key] }, written);
+      if (problems.length > 0) throw this.#refuse(under(["energy", key], problems));
+    }
   }
 
   /** For a plugin that is only asked to check things, on a machine that may not have the secrets. */

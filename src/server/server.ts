@@ -3,6 +3,8 @@ import { randomBytes } from "node:crypto";
 import type { AddressInfo } from "node:net";
 import { resolve } from "node:path";
 import type { Logger } from "pino";
+import { RunEnergy } from "../coordination/run-energy.ts";
+import { Accountant } from "../energy/accountant.ts";
 import { InputError } from "../formats/input-error.ts";
 import { readTextFile } from "../formats/text-file.ts";
 import { errorCode, errorText } from "../formats/thrown.ts";
@@ -22,6 +24,7 @@ import { ensureAdmin } from "./access/first-admin.ts";
 import { prepareAutoscalers } from "./autoscalers.ts";
 import type { Configuration } from "./configuration.ts";
 import type { DataDirectory } from "./data-directory.ts";
+import { openEstate } from "./energy/estate.ts";
 import { Engine } from "./engine.ts";
 import { Environments } from "./environments.ts";
 import { Health } from "./health.ts";
@@ -96,6 +99,16 @@ async function assembleAndRun(
   const room = await Room.open(configuration.concurrency, environments, journal);
   const templates = new Templates(store, environments);
   const instruments = new Instruments(store.sql, room, environments.names, trouble);
+  const estate = await openEstate(host, environments, journal);
+  atEnd(() => estate.close());
+  const runEnergy = new RunEnergy(store.sql, estate);
+  const accountant = new Accountant(estate, {
+    store,
+    lease,
+    attempts: runEnergy,
+    registry: instruments.registry,
+    keepMs: configuration.retention.energy,
+  });
   const autoscalers = await prepareAutoscalers(host, environments, {
     registry: instruments.registry,
     journal,
@@ -137,6 +150,8 @@ async function assembleAndRun(
     limits: room,
     instruments,
     autoscalers: autoscalers.posts,
+    accountant,
+    runEnergy,
     trouble,
     onJobsChanged,
   };
@@ -148,6 +163,7 @@ async function assembleAndRun(
   await Promise.all([
     engine.run(services, { lease, health, scheduler, queue, retention: configuration.retention }, signal),
     autoscalers.run(signal),
+    accountant.run(signal),
   ]);
 }
 

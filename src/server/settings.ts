@@ -66,6 +66,7 @@ export const serverSections = {
       logsTotal: readBy(readBytes).prefault("10Gi"),
       logPerRun: readBy(readBytes).prefault("256Mi"),
       audit: age.prefault("400d"),
+      energy: age.prefault("800d"),
     }),
   ),
 };

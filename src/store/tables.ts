@@ -1,16 +1,18 @@
 // The core's tables as the last migration leaves them. Times are epoch milliseconds.
 import type { Generated } from "kysely";
+import type { EnergyTables } from "./energy-tables.ts";
 import type { Schema } from "./migrate.ts";
 import { first } from "./migrations/001-first.ts";
+import { energy } from "./migrations/002-energy.ts";
 
-export const CORE_SCHEMA: Schema = { name: "core", migrations: [first] };
+export const CORE_SCHEMA: Schema = { name: "core", migrations: [first, energy] };
 
 type Flag = 0 | 1;
 
 /** `cleaning` has its result and counts against no limit, but still has something to remove. */
 export type Phase = "queued" | "active" | "cleaning" | "done";
 
-export interface Tables {
+export interface Tables extends EnergyTables {
   settings: { name: string; value: string };
   /** A row is a lease. `home` names the server's data directory. */
   servers: { id: string; home: string; expires_at: number };

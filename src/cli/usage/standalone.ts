@@ -20,7 +20,7 @@ export function addStandaloneCommands(program: Command): void {
 
   program
     .command("doctor")
-    .description("check each environment and autoscaler, and name each missing right")
+    .description("check each environment, autoscaler and meter, and name each missing right")
     .option("-e, --environment <name>", "check only this one; repeat it for more", collect)
     .action(action(() => import("../doctor.ts")));
 

@@ -29,6 +29,12 @@ export async function applyRetention(
   for await (const { id, ageMs } of oldestFirst(sql, 1, signal)) {
     if (ageMs < rules.runs) break;
     await metric.remove(id);
+    // An attempt's id is its run's and a dash, which "." follows.
+    await sql
+      .deleteFrom("attempt_energy")
+      .where("attempt", ">", `${id}-`)
+      .where("attempt", "<", `${id}.`)
+      .execute();
     await sql.deleteFrom("runs").where("id", "=", id).execute();
   }
 }

@@ -2,7 +2,7 @@ import type { Queue, QueueItem } from "../../contracts/queue.ts";
 import { errorText } from "../../formats/thrown.ts";
 import { holdsLease, type Term } from "../../store/lease.ts";
 import type { Sql, Store } from "../../store/store.ts";
-import type { Journal } from "../journal.ts";
+import type { Journal } from "../../contracts/journal.ts";
 import { type Claim, type Limits, Occupancy } from "./occupancy.ts";
 
 const CLAIMS_PER_PASS = 25;

@@ -1,6 +1,6 @@
 import { errorText } from "../../formats/thrown.ts";
 import type { EnvironmentSet } from "../environment-set.ts";
-import type { Journal } from "../journal.ts";
+import type { Journal } from "../../contracts/journal.ts";
 import type { Limits } from "./occupancy.ts";
 
 const DEFAULT_LIMITS = { group: 1, ownMachine: 16, elsewhere: 1000 };

@@ -10,7 +10,7 @@ import { NoAnswer } from "../../time/waiting.ts";
 import type { Templates } from "../catalog/templates.ts";
 import { readVersion } from "../catalog/versions.ts";
 import type { EnvironmentSet } from "../environment-set.ts";
-import type { Journal } from "../journal.ts";
+import type { Journal } from "../../contracts/journal.ts";
 import type { Room } from "../queue/room.ts";
 import type { Vault } from "../secrets/vault.ts";
 import { CappedLog } from "./capped-log.ts";

@@ -4,7 +4,7 @@ import { errorText } from "../../formats/thrown.ts";
 import type { Sql } from "../../store/store.ts";
 import { listEnvironmentsEverUsed } from "../catalog/versions.ts";
 import type { EnvironmentSet } from "../environment-set.ts";
-import type { Journal } from "../journal.ts";
+import type { Journal } from "../../contracts/journal.ts";
 import { runIdOf } from "./id.ts";
 import { findRuns } from "./records.ts";
 import { sweep } from "./sweep.ts";

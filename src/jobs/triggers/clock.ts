@@ -8,7 +8,7 @@ import { inBatches, type Sql, type Store } from "../../store/store.ts";
 import type { Tables } from "../../store/tables.ts";
 import { endJob, endOf, schedulesOf } from "../catalog/lifecycle.ts";
 import { findJobs, type StoredJob } from "../catalog/versions.ts";
-import type { Journal } from "../journal.ts";
+import type { Journal } from "../../contracts/journal.ts";
 import { admit } from "../queue/admission.ts";
 import type { RunRequest } from "../queue/new-run.ts";
 import { type Due, dueFirings, scheduledRequest } from "./firings.ts";

@@ -1,18 +1,8 @@
 import { createHash } from "node:crypto";
+import { KEYS } from "../../contracts/pod-keys.ts";
 
 export const CONTAINER = "job";
 export const GATE = "ebbtide/recorded";
-
-export const KEYS = {
-  installation: "ebbtide/installation",
-  job: "ebbtide/job",
-  run: "ebbtide/run",
-  task: "ebbtide/task",
-  attempt: "ebbtide/attempt",
-  token: "ebbtide/token",
-  work: "ebbtide/work",
-  stopped: "ebbtide/stopped",
-} as const;
 
 /** The same for every try at one attempt, which is how a repeated create finds the first one's Pod. */
 export function podName(installation: string, attempt: string, job: string): string {

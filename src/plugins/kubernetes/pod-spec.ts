@@ -10,8 +10,9 @@ import type {
 } from "@kubernetes/client-node";
 import type { AttemptSpec, Service } from "../../contracts/attempt.ts";
 import { buildProgram, type Program, seconds } from "../script/program.ts";
+import { KEYS } from "../../contracts/pod-keys.ts";
 import type { PodTemplate } from "./builder.ts";
-import { CONTAINER, GATE, KEYS, labelValue, podName, secretName, serviceContainer } from "./names.ts";
+import { CONTAINER, GATE, labelValue, podName, secretName, serviceContainer } from "./names.ts";
 import type { Options } from "./options.ts";
 import { literal, SECRET_FILES, splitEnv } from "./pod-env.ts";
 import { podResources } from "./pod-resources.ts";

@@ -1,5 +1,6 @@
 import type { V1ContainerStatus, V1Pod, V1PodCondition } from "@kubernetes/client-node";
-import { CONTAINER, KEYS } from "./names.ts";
+import { KEYS } from "../../contracts/pod-keys.ts";
+import { CONTAINER } from "./names.ts";
 
 /** What Ebbtide needs of a Pod. The whole object holds the scripts too, and thousands may be watched. */
 export interface PodView {

@@ -7,7 +7,7 @@ type Reference = { kind: keyof Config & ("secret" | "setting"); name: string };
 
 /** Replaces each `{secret: NAME}` and `{setting: NAME}` by its value, then checks the options. */
 export async function readOptions(
-  plugin: Plugin,
+  plugin: Pick<Plugin, "options">,
   written: unknown,
   config: Config,
 ): Promise<Validated<unknown>> {
@@ -24,7 +24,7 @@ export async function readOptions(
 
 /** Checks what can be checked where the settings and secrets are not at hand. */
 export async function checkOptions(
-  plugin: Plugin,
+  plugin: Pick<Plugin, "options">,
   written: unknown,
 ): Promise<{ value?: unknown; problems: Problem[] }> {
   const unknown = new Set<string>();

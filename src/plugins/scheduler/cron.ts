@@ -1,5 +1,5 @@
 import { Cron, CronPattern } from "croner";
-import type { Zone } from "./zone.ts";
+import type { Zone } from "../../time/zone.ts";
 
 const SYNTAX = { mode: "5-part", sloppyRanges: true } as const;
 

@@ -5,7 +5,7 @@ import { mapping } from "../../formats/fields.ts";
 import { suggest } from "../../formats/suggestion.ts";
 import { errorText } from "../../formats/thrown.ts";
 import { CronRule } from "./cron.ts";
-import { Zone } from "./zone.ts";
+import { Zone } from "../../time/zone.ts";
 
 function createScheduler(): Scheduler {
   const zones = new LRUCache<string, Zone>({ max: 100, memoMethod: (name) => new Zone(name) });

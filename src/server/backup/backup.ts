@@ -29,6 +29,10 @@ const KEYS: { [Table in keyof Tables]: (keyof Tables[Table] & string)[] } = {
   tokens: ["id"],
   sign_in_attempts: [],
   audit: ["seq"],
+  power_history: ["kind", "environment", "name", "at", "span_ms"],
+  energy_shares: ["span_ms", "at", "environment", "node", "part", "namespace", "name"],
+  attempt_energy: ["attempt"],
+  energy_models: ["kind", "environment", "name"],
 };
 
 export type Counts = Record<string, number>;

@@ -9,6 +9,8 @@ import type {
 import type { ZodTypeProvider } from "fastify-type-provider-zod";
 import type { Log } from "../../contracts/log.ts";
 import type { Metric } from "../../contracts/metric.ts";
+import type { RunEnergy } from "../../coordination/run-energy.ts";
+import type { Accountant } from "../../energy/accountant.ts";
 import type { Catalog } from "../../jobs/catalog/catalog.ts";
 import type { EnvironmentSet } from "../../jobs/environment-set.ts";
 import type { FrontDesk } from "../../jobs/queue/front-desk.ts";
@@ -41,6 +43,8 @@ export interface Backend {
   metric: Metric;
   instruments: Instruments;
   autoscalers: readonly Post[];
+  accountant: Accountant;
+  runEnergy: RunEnergy;
   trouble: () => string | undefined;
   /** Tells the server's loops that jobs have changed, which they would otherwise find a little later. */
   onJobsChanged: () => void;

@@ -16,6 +16,8 @@ import { installInput } from "./input.ts";
 import { problem, sendProblem } from "./problems.ts";
 import { adminRoutes } from "./routes/admin.ts";
 import { capacityRoutes } from "./routes/capacity.ts";
+import { energyRoutes } from "./routes/energy.ts";
+import { energyStatusRoutes } from "./routes/energy-status.ts";
 import { hookRoutes } from "./routes/hooks.ts";
 import { jobRoutes } from "./routes/jobs.ts";
 import { logRoutes } from "./routes/logs.ts";
@@ -77,6 +79,8 @@ export async function buildApp(
         logRoutes,
         usageRoutes,
         capacityRoutes,
+        energyRoutes,
+        energyStatusRoutes,
         hookRoutes,
         sessionRoutes,
         adminRoutes,

@@ -53,6 +53,25 @@ export const usage = z.object({
     .nullable(),
 });
 
+export const quality = z
+  .enum(["measured", "modelled", "estimated"])
+  .describe(
+    "From a meter, from a curve that was learned from one, or from any other curve. A sum has its worst part's.",
+  );
+
+export const energy = z.object({
+  wh: z.number().describe("`activeWh` and `idleWh` together."),
+  activeWh: z.number().describe("Its part of what the nodes drew above idle, by use."),
+  idleWh: z.number().describe("Its part of the nodes' idle draw, by what it reserved."),
+  coolingWh: z.number().describe("What the PUE adds. It is in `cost` and `gco2`, but not in `wh`."),
+  cost: figure,
+  gco2: figure,
+  quality,
+  whBy: z.object({ measured: z.number(), modelled: z.number(), estimated: z.number() }),
+  whWithoutPrice: z.number().describe("What `cost` leaves out."),
+  whWithoutCarbon: z.number().describe("What `gco2` leaves out."),
+});
+
 const attempt = z.object({
   number: z.int(),
   ...standing,
@@ -83,6 +102,13 @@ export const run = z
     startedAt: moment,
     endedAt: moment,
     tasks: z.array(z.object({ name: z.string(), ...standing, attempts: z.array(attempt) })),
+    energy: energy
+      .extend({
+        currency: words,
+        final: z.boolean().describe("False until a few minutes after the run's end."),
+      })
+      .nullable()
+      .describe("Of all its attempts. `null` is unknown."),
   })
   .meta({ id: "Run" });
 

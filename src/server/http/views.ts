@@ -12,14 +12,17 @@ import { inBatches, type Sql } from "../../store/store.ts";
 import type { Backend } from "./api.ts";
 import type { JobShape, RunShape } from "./shapes.ts";
 
+type RunBackend = Pick<Backend, "store" | "limits" | "trouble" | "runEnergy">;
+
 export async function showRuns(
-  { store, limits, trouble }: Pick<Backend, "store" | "limits" | "trouble">,
+  { store, limits, trouble, runEnergy }: RunBackend,
   records: RunRecord[],
 ): Promise<RunShape[]> {
   // Worked out when asked for, since a stored reason would have to be rewritten for every waiting run.
   const occupancy = records.some(({ phase }) => phase === "queued")
     ? await Occupancy.read(store.sql, limits)
     : undefined;
+  const energy = await runEnergy.of(records.map(({ run }) => run));
   return records.map(({ run, job, version, priority, phase, claim, cause, cancel_reason, owner, home }) => {
     const view = viewRun(run);
     const verdict = phase === "queued" ? occupancy?.judge(job, JSON.parse(claim) as Claim) : undefined;
@@ -32,14 +35,11 @@ export async function showRuns(
     const reason =
       away ?? stopping ?? waits ?? view.reason ?? (view.status === "queued" ? "waiting for its turn" : null);
     const { type, by = null } = JSON.parse(cause) as Cause;
-    return { ...view, reason, version, priority, trigger: { type, by } };
+    return { ...view, reason, version, priority, trigger: { type, by }, energy: energy.get(run.id) ?? null };
   });
 }
 
-export async function showRun(
-  backend: Pick<Backend, "store" | "limits" | "trouble">,
-  id: string,
-): Promise<RunShape> {
+export async function showRun(backend: RunBackend, id: string): Promise<RunShape> {
   const [shown] = await showRuns(backend, [await readRun(backend.store.sql, id)]);
   if (!shown) throw noSuchRun(id);
   return shown;

@@ -11,6 +11,10 @@ export class Zone {
       this.#format = new Intl.DateTimeFormat("en-US", { timeZone: name, timeZoneName: "longOffset" });
   }
 
+  wallAt(instant: number): number {
+    return instant + this.#offsetAt(instant);
+  }
+
   /** No wall time before this one is shown after the instant, even if the clocks are about to go back. */
   earliestWallAfter(instant: number): number {
     return instant + Math.min(this.#offsetAt(instant), this.#offsetAt(instant + DAY_MS));

@@ -1,0 +1,119 @@
+// What each node drew in one window, from the best source that there is.
+import { type PowerCurve, type Quality, wattsAt } from "../../contracts/power-curve.ts";
+import type { Machine, Owner } from "../cluster/objects.ts";
+import { HELD_GPU_WATTS } from "../curves/generic.ts";
+import type { Metered } from "../metering/metering.ts";
+
+/** A Pod or an attempt. Its figures are means over the whole window, of which it was there for `presence`. */
+export interface Consumer extends Owner {
+  attempt?: string;
+  presence: number;
+  reservedCores: number;
+  gpus: number;
+  cores?: number;
+  memoryBytes?: number;
+}
+
+export interface NodeWindow {
+  /** It has no cores where the cluster does not know it. */
+  machine: Machine;
+  curve: PowerCurve;
+  /** The share of the window for which it was Ready. */
+  presence: number;
+  metered?: Metered;
+  rawWatts?: number;
+  usedCores?: number;
+  consumers: Consumer[];
+}
+
+export interface Draw {
+  watts: number;
+  idleWatts: number;
+  quality: Quality;
+}
+
+export interface RackWindow {
+  watts: number;
+  nodes: string[];
+}
+
+export function drawsOf(nodes: readonly NodeWindow[], racks: readonly RackWindow[]): Map<string, Draw> {
+  const draws = new Map<string, Draw>();
+  for (const node of nodes) {
+    const draw = measured(node) ?? (node.usedCores === undefined ? undefined : fromCurve(node));
+    if (draw) draws.set(node.machine.name, draw);
+  }
+  for (const rack of racks)
+    shareOut(
+      rack,
+      nodes.filter(({ machine }) => rack.nodes.includes(machine.name)),
+      draws,
+    );
+  return draws;
+}
+
+/** Why a node's figure is missing, or is not its meter's. `trouble` is its cluster's. */
+export function gapOf(
+  { metered, presence }: NodeWindow,
+  draw: Draw | undefined,
+  trouble?: string,
+): string | undefined {
+  if (metered?.cause !== undefined || draw) return metered?.cause;
+  return presence === 0
+    ? "it has no meter, and is not Ready"
+    : (trouble ?? "it has no meter, and its CPU use is not known");
+}
+
+export function useOf({ machine, usedCores = 0, presence }: NodeWindow): number {
+  return machine.cores > 0 && presence > 0 ? Math.min(1, usedCores / presence / machine.cores) : 0;
+}
+
+export function heldGpus({ consumers, machine }: NodeWindow): number {
+  return Math.min(
+    machine.gpus,
+    consumers.reduce((sum, { gpus }) => sum + gpus, 0),
+  );
+}
+
+export function activeWattsOfCpus(node: NodeWindow): number {
+  return (wattsAt(node.curve, useOf(node)) - wattsAt(node.curve, 0)) * node.presence;
+}
+
+function measured(node: NodeWindow): Draw | undefined {
+  const watts = node.metered?.watts;
+  if (watts === undefined) return undefined;
+  // Until its own curve is learned, another's slope is a far better guess than another's idle draw.
+  const isAnchored =
+    node.curve.quality !== "modelled" && node.usedCores !== undefined && heldGpus(node) === 0;
+  const idle = isAnchored ? watts - activeWattsOfCpus(node) : wattsAt(node.curve, 0);
+  return { watts, idleWatts: Math.max(0, Math.min(watts, idle)), quality: "measured" };
+}
+
+function fromCurve(node: NodeWindow): Draw | undefined {
+  if (node.presence === 0) return undefined;
+  const [idleWatts, ofGpus] = [wattsAt(node.curve, 0) * node.presence, heldGpus(node) * HELD_GPU_WATTS];
+  return {
+    watts: idleWatts + activeWattsOfCpus(node) + ofGpus,
+    idleWatts,
+    quality: ofGpus > 0 ? "estimated" : node.curve.quality,
+  };
+}
+
+/** What a rack's meter shows beyond its metered nodes goes to the others, in proportion to their curves. */
+function shareOut(rack: RackWindow, members: NodeWindow[], draws: Map<string, Draw>): void {
+  const total = (all: (Draw | undefined)[]): number => all.reduce((sum, draw) => sum + (draw?.watts ?? 0), 0);
+  const rest = rack.watts - total(members.map(measured));
+  const others = members.filter((node) => !measured(node));
+  const guesses = others.map(fromCurve);
+  const factor = rest / total(guesses);
+  if (!(factor > 0 && Number.isFinite(factor))) return;
+  for (const [index, { machine }] of others.entries()) {
+    const guess = guesses[index];
+    if (guess)
+      draws.set(machine.name, {
+        watts: guess.watts * factor,
+        idleWatts: guess.idleWatts * factor,
+        quality: "estimated",
+      });
+  }
+}

@@ -1,0 +1,100 @@
+// Gathers what is known of one cluster in one window.
+import { groupBy } from "../../formats/maps.ts";
+import type { Cluster } from "../cluster/cluster.ts";
+import { type PodFacts, unknownMachine } from "../cluster/objects.ts";
+import type { Curves } from "../curves/curves.ts";
+import type { Metering } from "../metering/metering.ts";
+import { overlapOf, type Span } from "../trace.ts";
+import { coresOf, type EndedAttempt } from "./attempts.ts";
+import type { Consumer, NodeWindow, RackWindow } from "./draw.ts";
+
+type Seen = Pick<Cluster, "inventory" | "usage">;
+
+export interface Sources {
+  environment: string;
+  /** Absent where only its meters are read. */
+  cluster?: Seen;
+  metering: Metering;
+  curves: Curves;
+}
+
+export function observeNodes(sources: Sources, span: Span, attempts: readonly EndedAttempt[]): NodeWindow[] {
+  const { environment, cluster, metering, curves } = sources;
+  const ms = span.to - span.from;
+  const consumersOn = groupBy(consumersIn(sources, span, attempts), ({ node }) => node);
+  const names = new Set([
+    ...(cluster?.inventory.nodes.keys() ?? []),
+    ...metering.subjects("node", environment),
+  ]);
+  return [...names].map((name) => {
+    const facts = cluster?.inventory.nodes.get(name);
+    const machine = facts ?? unknownMachine(name);
+    const upMs = facts ? overlapOf(facts.up, span) : 0;
+    const lagMs = curves.lagOf(environment, name);
+    const meter = { kind: "node", environment, subject: name } as const;
+    const cores = upMs > 0 ? cluster?.usage.mean(name, "cores", span) : undefined;
+    return {
+      machine,
+      curve: curves.of(environment, machine),
+      presence: upMs / ms,
+      metered: metering.over(meter, { from: span.from + lagMs, to: span.to + lagMs }),
+      rawWatts: metering.over(meter, span)?.watts,
+      usedCores: facts && upMs === 0 ? 0 : cores && (cores * upMs) / ms,
+      // A Pod stays bound to a node that is off.
+      consumers: facts && upMs === 0 ? [] : (consumersOn.get(name) ?? []),
+    };
+  });
+}
+
+export function observeRacks(metering: Metering, environment: string, span: Span): RackWindow[] {
+  return [...metering.subjects("rack", environment)].flatMap((subject) => {
+    const watts = metering.over({ kind: "rack", environment, subject }, span)?.watts;
+    const nodes = metering.meters.flatMap(({ spec }) =>
+      spec.kind === "rack" && spec.environment === environment && spec.subject === subject ? spec.nodes : [],
+    );
+    return watts === undefined ? [] : { watts, nodes };
+  });
+}
+
+function* consumersIn(
+  { cluster, environment }: Sources,
+  span: Span,
+  attempts: readonly EndedAttempt[],
+): Generator<Consumer & { node: string }> {
+  const ms = span.to - span.from;
+  const consumerOf = (pod: Omit<PodFacts, "uid" | "workload">): Consumer & { node: string } => {
+    const there = { from: Math.max(span.from, pod.life.from), to: Math.min(span.to, pod.life.to) };
+    const presence = overlapOf(there, span) / ms;
+    const [cores, memoryBytes] = (["cores", "memoryBytes"] as const).map((what) =>
+      cluster?.usage.mean(pod.key, what, there),
+    );
+    return {
+      ...pod,
+      presence,
+      reservedCores: pod.reservedCores * presence,
+      gpus: pod.gpus * presence,
+      cores: cores && cores * presence,
+      memoryBytes: memoryBytes && memoryBytes * presence,
+    };
+  };
+  const ended = new Map<string | undefined, PodFacts | undefined>(attempts.map(({ id }) => [id, undefined]));
+  for (const pod of cluster?.inventory.pods.values() ?? []) {
+    if (ended.has(pod.attempt)) ended.set(pod.attempt, pod);
+    else if (overlapOf(pod.life, span) > 0) yield consumerOf(pod);
+  }
+  for (const attempt of attempts) {
+    const { id, job, node } = attempt;
+    // Several environments may be one cluster, whose Pods then say which attempts are its own.
+    if (overlapOf(attempt, span) === 0 || !(ended.get(id) || attempt.environment === environment)) continue;
+    const unseen = { key: "", namespace: "", reservedCores: 0, gpus: 0 };
+    const consumer = consumerOf({
+      ...(ended.get(id) ?? unseen),
+      part: "job",
+      name: job,
+      node,
+      attempt: id,
+      life: attempt,
+    });
+    yield { ...consumer, cores: coresOf(attempt, span) ?? consumer.cores };
+  }
+}

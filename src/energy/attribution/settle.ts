@@ -1,0 +1,117 @@
+// Turns one window of one cluster into what is stored.
+import type { Quality } from "../../contracts/power-curve.ts";
+import { groupBy } from "../../formats/maps.ts";
+import type { Entries } from "../history/entries.ts";
+import type { Span } from "../trace.ts";
+import { amountsOf, QUALITIES, type Rates } from "./amounts.ts";
+import { type Consumer, type Draw, gapOf, heldGpus, type NodeWindow, useOf } from "./draw.ts";
+import { type Share, split } from "./split.ts";
+
+export interface ClusterWindow {
+  environment: string;
+  span: Span;
+  nodes: NodeWindow[];
+  draws: Map<string, Draw>;
+  /** Of each configured service. */
+  loads: Map<string, number | undefined>;
+  /** Why use is not known, where it is not. */
+  trouble?: string;
+}
+
+export type NodeShare = Share & { quality: Quality };
+
+export function settle(window: ClusterWindow, rates: Rates, entries: Entries): NodeShare[] {
+  const { environment, span, nodes, draws } = window;
+  const ms = span.to - span.from;
+  const all: NodeShare[] = [];
+  for (const node of nodes) {
+    const draw = draws.get(node.machine.name);
+    recordNode(window, node, draw, entries);
+    if (!draw) continue;
+    for (const share of split(node, draw)) {
+      all.push({ ...share, quality: draw.quality });
+      const { of } = share;
+      const amounts = amountsOf(share, ms, draw.quality, rates);
+      const owner = typeof of === "string" ? { part: of, namespace: "", name: "" } : of;
+      entries.share({ ...owner, environment, node: node.machine.name }, span.from, amounts);
+      if (typeof of !== "string" && of.attempt)
+        entries.credit(of.attempt, amounts, {
+          coveredMs: of.presence * ms,
+          cpuSeconds: ((of.cores ?? 0) * ms) / 1000,
+        });
+    }
+  }
+  recordServices(window, all, entries);
+  return all;
+}
+
+function recordNode(
+  { environment, span, trouble }: ClusterWindow,
+  node: NodeWindow,
+  draw: Draw | undefined,
+  entries: Entries,
+): void {
+  // Where it is off and has no meter, there is nothing to say.
+  if (node.presence === 0 && !node.metered) return;
+  const teaches =
+    node.rawWatts !== undefined &&
+    node.presence === 1 &&
+    node.usedCores !== undefined &&
+    heldGpus(node) === 0;
+  entries.record({ kind: "node", environment, name: node.machine.name }, span, {
+    watts: draw?.watts,
+    idle_watts: draw?.idleWatts,
+    quality: draw && QUALITIES.indexOf(draw.quality),
+    raw_watts: teaches ? node.rawWatts : undefined,
+    cores: node.usedCores,
+    cpu_share: teaches ? useOf(node) : undefined,
+    cause: gapOf(node, draw, trouble),
+  });
+}
+
+function recordServices(
+  { environment, span, nodes, loads }: ClusterWindow,
+  shares: NodeShare[],
+  entries: Entries,
+): void {
+  const podsOf = groupBy(
+    nodes.flatMap(({ consumers }) => consumers.filter(({ isConfigured }) => isConfigured)),
+    ({ name }) => name,
+  );
+  const shareOf = new Map(shares.map((share) => [share.of, share]));
+  for (const [name, load] of loads) {
+    const pods = podsOf.get(name) ?? [];
+    // One Pod that is unknown makes the sum unknown, unless it was hardly there.
+    const total = (of: (pod: Consumer) => number | undefined): number | undefined => {
+      const sum = pods.reduce((known, pod) => known + (of(pod) ?? (pod.presence < 0.5 ? 0 : NaN)), 0);
+      return pods.length === 0 || Number.isNaN(sum) ? undefined : sum;
+    };
+    const cores = total((pod) => pod.cores);
+    const [active, idle] = [
+      total((pod) => shareOf.get(pod)?.activeWatts),
+      total((pod) => shareOf.get(pod)?.idleWatts),
+    ];
+    const isKnown = cores !== undefined && active !== undefined && idle !== undefined;
+    entries.record({ kind: "service", environment, name }, span, {
+      load,
+      cores,
+      memory_bytes: total((pod) => pod.memoryBytes),
+      replicas: total((pod) => pod.presence),
+      ...(isKnown
+        ? {
+            watts: active + idle,
+            idle_watts: idle,
+            quality: pods.reduce(
+              (worst, pod) => Math.max(worst, QUALITIES.indexOf(shareOf.get(pod)?.quality ?? "measured")),
+              0,
+            ),
+          }
+        : {
+            cause:
+              pods.length === 0
+                ? "it has no Pods"
+                : "the use of a Pod, or the draw of its node, is not known",
+          }),
+    });
+  }
+}

@@ -1,0 +1,67 @@
+import type { Insertable } from "kysely";
+import { remember } from "../../formats/maps.ts";
+import type { EnergyTables } from "../../store/energy-tables.ts";
+import { addAmounts, type Amounts, HOUR_MS, noAmounts } from "../attribution/amounts.ts";
+import type { Span } from "../trace.ts";
+
+const LONGEST_CAUSE = 300;
+
+export type HistoryRow = Insertable<EnergyTables["power_history"]>;
+export type ShareRow = EnergyTables["energy_shares"];
+export type AttemptRow = EnergyTables["attempt_energy"];
+export type Series = Pick<HistoryRow, "kind" | "environment" | "name">;
+
+/** What is to be stored in one transaction. */
+export class Entries {
+  readonly history: HistoryRow[] = [];
+  readonly shares = new Map<string, ShareRow>();
+  /** What to add to each attempt's row. */
+  readonly attempts = new Map<string, AttemptRow>();
+
+  record(series: Series, { from, to }: Span, values: Partial<HistoryRow>): void {
+    const coveredMs = values.covered_ms ?? (typeof values.watts === "number" ? to - from : 0);
+    const cause = values.cause?.slice(0, LONGEST_CAUSE).toWellFormed().replaceAll("\0", "");
+    this.history.push({
+      ...series,
+      at: from,
+      span_ms: to - from,
+      ...values,
+      covered_ms: Math.round(coveredMs),
+      cause,
+    });
+  }
+
+  share(owner: Omit<ShareRow, keyof Amounts | "at" | "span_ms">, time: number, amounts: Amounts): void {
+    if (amounts.active_wh + amounts.idle_wh === 0) return;
+    const { environment, node, part, namespace, name } = owner;
+    const at = Math.floor(time / HOUR_MS) * HOUR_MS;
+    const row = remember(this.shares, `${at} ${environment} ${node} ${part} ${namespace} ${name}`, () => ({
+      environment,
+      node,
+      part,
+      namespace,
+      name,
+      at,
+      span_ms: HOUR_MS,
+      ...noAmounts(),
+    }));
+    addAmounts(row, amounts);
+  }
+
+  credit(attempt: string, amounts: Amounts, counted: { coveredMs: number; cpuSeconds: number }): AttemptRow {
+    const row = remember(
+      this.attempts,
+      attempt,
+      (): AttemptRow => ({
+        attempt,
+        closed: 0,
+        covered_ms: 0,
+        cpu_seconds: 0,
+        ...noAmounts(),
+      }),
+    );
+    row.covered_ms += counted.coveredMs;
+    row.cpu_seconds += counted.cpuSeconds;
+    return addAmounts(row, amounts);
+  }
+}

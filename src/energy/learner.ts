@@ -1,0 +1,117 @@
+// Learns curves, service models and PUEs again as history arrives.
+import { setImmediate as nextTurn } from "node:timers/promises";
+import type { Store } from "../store/store.ts";
+import type { Account, SettledCluster } from "./attribution/account.ts";
+import { HOUR_MS } from "./attribution/amounts.ts";
+import { type Machine, unknownMachine } from "./cluster/objects.ts";
+import type { Observation } from "./curves/alignment.ts";
+import { wattsPerCore } from "./curves/curves.ts";
+import { genericCurve } from "./curves/generic.ts";
+import { learnCurve } from "./curves/learning.ts";
+import type { Estate } from "./estate.ts";
+import type { Lesson } from "./history/learned.ts";
+import { latestRows } from "./history/series.ts";
+import { Trainer } from "./model/trainer.ts";
+import type { ServiceModel } from "./services/service-model.ts";
+import { trainService } from "./services/training.ts";
+
+const MOST_ROWS = 12_000;
+const LONGEST_REST_MS = 6 * HOUR_MS;
+
+export class Learner {
+  readonly #estate: Estate;
+  readonly #store: Store;
+  readonly #trainer = new Trainer();
+
+  constructor(estate: Estate, store: Store) {
+    this.#estate = estate;
+    this.#store = store;
+  }
+
+  /** What is due, or with `all` everything, of what the latest window has seen. */
+  async learn({ clusters }: Account, signal: AbortSignal, { all = false } = {}): Promise<void> {
+    const { curves, serviceModels, pueModels, windowMs } = this.#estate;
+    // Often while it knows little: each time that there is a tenth more.
+    const isDue = (lesson: Lesson<{ windows: number }> | undefined): boolean =>
+      all ||
+      !lesson ||
+      Date.now() - lesson.at >= Math.min(LONGEST_REST_MS, (lesson.model.windows * windowMs) / 10);
+    for (const cluster of clusters) {
+      const { environment } = cluster;
+      for (const { machine, rawWatts, usedCores } of cluster.nodes) {
+        if (rawWatts === undefined || !usedCores || !isDue(curves.learned.get(environment, machine.name)))
+          continue;
+        signal.throwIfAborted();
+        await this.learnNode(environment, machine);
+      }
+      for (const name of cluster.loads.keys())
+        if (isDue(serviceModels.get(environment, name))) await this.#learnService(cluster, name, signal);
+      const { pue } = this.#estate.siteOf(environment);
+      if (typeof pue === "number" || !isDue(pueModels.get("", pue.spec.meter))) continue;
+      const model = await pue.learn(this.#store.sql);
+      if (model) await pueModels.save(this.#store, "", pue.spec.meter, model);
+    }
+  }
+
+  /** `more` are not stored yet. */
+  async learnNode(environment: string, machine: Machine, more: Observation[] = []): Promise<void> {
+    const { curves, windowMs } = this.#estate;
+    const { name } = machine;
+    const rows = await latestRows(
+      this.#store.sql,
+      { kind: "node", environment, name },
+      ["raw_watts", "cpu_share"],
+      MOST_ROWS,
+    );
+    const stored = rows.map((row) => ({
+      at: row.at,
+      spanMs: row.span_ms,
+      use: row.cpu_share,
+      watts: row.raw_watts,
+    }));
+    const curve = learnCurve(
+      [...more, ...stored].sort((a, b) => a.at - b.at),
+      curves.priorOf(machine),
+      windowMs,
+    );
+    if (curve) await curves.learned.save(this.#store, environment, name, curve);
+    await nextTurn();
+  }
+
+  async close(): Promise<void> {
+    await this.#trainer.close();
+  }
+
+  async #learnService(cluster: SettledCluster, name: string, signal: AbortSignal): Promise<void> {
+    const { environment } = cluster;
+    const { serviceModels } = this.#estate;
+    const rows = await latestRows(
+      this.#store.sql,
+      { kind: "service", environment, name },
+      ["watts", "cores"],
+      MOST_ROWS,
+    );
+    if (rows.length === 0) return;
+    const before = serviceModels.get(environment, name)?.model;
+    const perCore =
+      perCoreOf(cluster, name) ?? before?.curve.perCore ?? wattsPerCore(genericCurve(unknownMachine("")), 0);
+    await serviceModels.save(
+      this.#store,
+      environment,
+      name,
+      await trainService(rows, { before, perCore }, this.#trainer, signal),
+    );
+  }
+}
+
+/** The mean over the nodes that its Pods are on. */
+function perCoreOf({ nodes }: SettledCluster, service: string): ServiceModel["curve"]["perCore"] | undefined {
+  const each = nodes.flatMap(({ consumers, curve, machine }) =>
+    consumers
+      .filter(({ isConfigured, name }) => isConfigured && name === service)
+      .map(() => wattsPerCore(curve, machine.cores)),
+  );
+  const mean = (key: "active" | "idle"): number =>
+    each.reduce((sum, watts) => sum + watts[key], 0) / each.length;
+  return each.length > 0 ? { active: mean("active"), idle: mean("idle") } : undefined;
+}

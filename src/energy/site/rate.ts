@@ -1,0 +1,60 @@
+// A value that changes with time: a price, a carbon intensity or a temperature.
+import type { PrometheusClient, TimeRange } from "../../clients/prometheus/client.ts";
+import { Zone } from "../../time/zone.ts";
+import { DAYS, type VaryingRate } from "../settings/rates.ts";
+
+const MINUTE_MS = 60_000;
+const DAY_MINUTES = 1440;
+const WEEK_MINUTES = 7 * DAY_MINUTES;
+/** 1 January 1970 was a Thursday. */
+const EPOCH_DAY = DAYS.indexOf("thu");
+/** A query's value stands in for so long where a later one is missing. */
+const HOLD_MS = 15 * MINUTE_MS;
+const MOST_POINTS = 3000;
+
+export interface Rate {
+  /** Fetches what `at` needs for this range. */
+  prepare?(range: TimeRange, signal: AbortSignal): Promise<void>;
+  /** `undefined` is unknown. */
+  at(time: number): number | undefined;
+}
+
+/** Each entry holds until the next one, round the week. */
+export function timeOfDayRate({ timeOfDay = [], timezone = new Zone("UTC"), scale }: VaryingRate): Rate {
+  const steps = timeOfDay
+    .flatMap(({ from, value, days }) =>
+      days.map((day) => ({ minute: DAYS.indexOf(day) * DAY_MINUTES + from, value })),
+    )
+    .sort((a, b) => a.minute - b.minute);
+  return {
+    at: (time) => {
+      const now = (timezone.wallAt(time) / MINUTE_MS + EPOCH_DAY * DAY_MINUTES) % WEEK_MINUTES;
+      const step = steps.findLast(({ minute }) => minute <= now) ?? steps.at(-1);
+      return step && step.value * scale;
+    },
+  };
+}
+
+export function queryRate(prometheus: PrometheusClient, query: string, scale = 1, holdMs = HOLD_MS): Rate {
+  let points: [number, number][] = [];
+  return {
+    prepare: async ({ from, to, stepMs }, signal) => {
+      // A rate looks back, so each step is asked for just before its end.
+      const offset = stepMs - 500;
+      const found = await prometheus.series(query, { from: from + offset, to, stepMs }, signal);
+      if (found.length > 1)
+        throw new Error(`the query gives ${found.length} series; narrow it, or sum it, to one`);
+      const kept = points.filter(([at]) => at < from || at >= to).slice(-MOST_POINTS);
+      const fresh = (found[0]?.points ?? []).map(([at, value]): [number, number] => [
+        at - offset,
+        value * scale,
+      ]);
+      points = [...kept, ...fresh].sort(([a], [b]) => a - b);
+      if (fresh.length === 0) throw new Error("the query gives nothing, or NaN");
+    },
+    at: (time) => {
+      const [at = -Infinity, value] = points.findLast(([from]) => from <= time) ?? [];
+      return time - at <= holdMs ? value : undefined;
+    },
+  };
+}

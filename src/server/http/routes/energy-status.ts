@@ -1,0 +1,215 @@
+// What energy knows now: meters, nodes and services.
+import * as z from "zod";
+import type { Accountant } from "../../../energy/accountant.ts";
+import { gapOf } from "../../../energy/attribution/draw.ts";
+import type { Service } from "../../../energy/estate.ts";
+import { LEAST_ROWS } from "../../../energy/model/trainer.ts";
+import { estimateService, type Inputs } from "../../../energy/services/service-model.ts";
+import { decimal, mapping } from "../../../formats/fields.ts";
+import { Refusal } from "../../../formats/refusal.ts";
+import { suggest } from "../../../formats/suggestion.ts";
+import { formatTime, timeOrNull } from "../../../formats/time.ts";
+import type { Api, Backend } from "../api.ts";
+import { listOf, moment, named, quality } from "../shapes.ts";
+
+const config = { role: "viewer", unlimited: true } as const;
+const [words, figure] = [z.string().nullable(), z.number().nullable()];
+
+export const meterStanding = z.object({
+  name: z.string(),
+  environment: z.string(),
+  kind: z.enum(["node", "rack", "facility"]),
+  subject: z.string(),
+  watts: figure,
+  at: moment,
+  gap: words,
+  readings: z
+    .object({ accepted: z.int(), rejected: z.int(), failed: z.int() })
+    .describe("Since this server started."),
+});
+
+export const nodeStanding = z.object({
+  name: z.string(),
+  environment: z.string(),
+  watts: figure,
+  idleWatts: figure,
+  quality: quality.nullable(),
+  cores: figure.describe("In use."),
+  gap: words,
+  curve: z.object({
+    watts: z.array(z.number()).describe("At even steps of CPU use, from none to all."),
+    quality,
+    source: z.string(),
+    lagSeconds: figure,
+    error: figure.describe("Mean absolute, in watts, on the windows that it was learned from."),
+  }),
+});
+
+const estimate = z.object({
+  watts: z.number(),
+  low: z.number().optional(),
+  high: z.number().optional(),
+  quality,
+  basis: z.enum(["trees", "curve"]),
+  outside: z.array(z.string()).describe("The inputs that are beyond what was learned."),
+  inputs: z.object({ load: z.number(), cores: z.number(), memoryBytes: z.number() }).partial(),
+});
+
+export const serviceStanding = z.object({
+  name: z.string(),
+  environment: z.string(),
+  namespace: z.string(),
+  windows: z.int(),
+  heldOutError: figure.describe("Mean absolute, in watts."),
+  notReady: words.describe("Why it has no trees yet, and when it will."),
+  atRest: estimate.nullable(),
+  underLoad: estimate.nullable(),
+  estimate: estimate.nullable().describe("For the inputs in the query."),
+});
+
+export const energyStanding = z.object({
+  at: moment.describe("The end of the latest window."),
+  problems: z.array(z.string()),
+  clusters: z.array(
+    z.object({ environment: z.string(), watts: z.number(), price: figure, carbon: figure, pue: z.number() }),
+  ),
+});
+
+export function energyStatusRoutes(api: Api, { accountant }: Backend): void {
+  const { estate } = accountant;
+  const route = <Shape extends z.ZodType>(summary: string, shape: Shape) => ({
+    config,
+    schema: { summary, response: { 200: shape } },
+  });
+  const mustRead = (): void => {
+    if (!accountant.isReader)
+      throw new Refusal("unavailable", "another server reads the meters; ask that one");
+  };
+
+  api.get(
+    "/energy/status",
+    route("Power, price and PUE in the latest window, and what is amiss", energyStanding),
+    async () => ({
+      at: timeOrNull(accountant.latest?.span.to),
+      problems: accountant.problems,
+      clusters: (accountant.latest?.clusters ?? []).map(
+        ({ environment, draws, rates: { price = null, carbon = null, pue } }) => ({
+          environment,
+          watts: [...draws.values()].reduce((sum, { watts }) => sum + watts, 0),
+          price,
+          carbon,
+          pue,
+        }),
+      ),
+    }),
+  );
+
+  api.get(
+    "/energy/meters",
+    route("Each meter's latest reading, or the cause of its gap", listOf(meterStanding)),
+    async () => {
+      mustRead();
+      return { items: viewMeters(accountant), next: null };
+    },
+  );
+
+  api.get(
+    "/energy/nodes",
+    route("Each node's draw in the latest window, and its curve", listOf(nodeStanding)),
+    async () => {
+      mustRead();
+      return { items: viewNodes(accountant), next: null };
+    },
+  );
+
+  api.get(
+    "/energy/services",
+    route("What each configured service draws at rest and under load", listOf(serviceStanding)),
+    async () => ({
+      items: estate.services.map((service) => viewService(accountant, service, {})),
+      next: null,
+    }),
+  );
+
+  const amount = decimal(1e18).optional();
+  api.get(
+    "/energy/services/:name",
+    {
+      config,
+      schema: {
+        summary: "What a service draws at a load, a CPU use or both",
+        params: named,
+        querystring: mapping({ load: amount, cores: amount, memoryBytes: amount }),
+        response: { 200: serviceStanding },
+      },
+    },
+    async ({ params: { name }, query }) => {
+      const service = estate.services.find(({ spec }) => spec.name === name);
+      if (service) return viewService(accountant, service, query);
+      const known = estate.services.map(({ spec }) => spec.name);
+      throw new Refusal(
+        "notFound",
+        `no service ${JSON.stringify(name.slice(0, 80))} is under \`services\`${known.length > 0 ? `; ${suggest(name, known)}` : ""}`,
+      );
+    },
+  );
+}
+
+function viewMeters({ estate }: Accountant): z.output<typeof meterStanding>[] {
+  return estate.metering.meters.flatMap(({ spec, channels, counts }) =>
+    (channels.size > 0 ? [...channels.keys()] : [spec.subject]).map((subject) => {
+      const {
+        at,
+        watts = null,
+        cause = null,
+      } = channels.get(subject)?.latest ?? { cause: "it has not answered yet" };
+      return { ...spec, subject, watts, at: timeOrNull(at), gap: cause, readings: counts };
+    }),
+  );
+}
+
+function viewNodes({ estate, latest }: Accountant): z.output<typeof nodeStanding>[] {
+  return (latest?.clusters ?? []).flatMap(({ environment, nodes, draws, trouble }) =>
+    nodes.map((node) => {
+      const { name } = node.machine;
+      const { watts = null, idleWatts = null, quality: grade = null } = draws.get(name) ?? {};
+      const learned = estate.curves.learned.get(environment, name)?.model;
+      return {
+        name,
+        environment,
+        watts,
+        idleWatts,
+        quality: grade,
+        cores: node.usedCores ?? null,
+        gap: gapOf(node, draws.get(name), trouble) ?? null,
+        curve: {
+          ...estate.curves.of(environment, node.machine),
+          lagSeconds: learned ? learned.lagMs / 1000 : null,
+          error: learned?.error ?? null,
+        },
+      };
+    }),
+  );
+}
+
+function viewService(
+  { estate }: Accountant,
+  { spec }: Service,
+  given: Inputs,
+): z.output<typeof serviceStanding> {
+  const lesson = estate.serviceModels.get(spec.environment, spec.name);
+  const { windows = 0, trees, atRest = {}, underLoad = {} } = lesson?.model ?? {};
+  const at = (inputs: Inputs): z.output<typeof estimate> | null =>
+    (lesson && estimateService(lesson.model, inputs)) ?? null;
+  const readyAt = Date.now() + Math.max(1, LEAST_ROWS - windows) * estate.windowMs;
+  const notReady = `it has ${windows} of the ${LEAST_ROWS} windows that it needs; while its Pods run, it is ready at about ${formatTime(readyAt - (readyAt % 60_000))}, or at once after \`ebbtide energy import\``;
+  return {
+    ...spec,
+    windows,
+    heldOutError: trees?.heldOutError ?? null,
+    notReady: trees ? null : notReady,
+    atRest: at(atRest),
+    underLoad: at(underLoad),
+    estimate: at(given),
+  };
+}
