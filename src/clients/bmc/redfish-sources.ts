@@ -20,19 +20,16 @@ const POWER_WATTS = ["PowerWatts", "Reading"];
 const WHOLE_MACHINE = /^(total|system|chassis|platform)[ _-]?(input)?[ _-]?power$/i;
 
 /** Best first. There are several only where none has a value yet, as in a machine that is off. */
-export async function findSources(
-  walk: Walk,
-  choice: Choice,
-): Promise<{ sources: Source[]; isPdu: boolean }> {
+export async function findSources(walk: Walk, choice: Choice): Promise<Source[]> {
   const root = await walk.root();
   const systems = await walk.members(root, "Systems");
   const namesMachine = (choice.system ?? choice.chassis ?? choice.sensor) !== undefined;
   const namesPdu = (choice.pdu ?? choice.outlet) !== undefined;
   if (namesPdu || (!namesMachine && systems.length === 0)) {
     const pdus = await walk.members(await walk.open(linkAt(root, "PowerEquipment")), "RackPDUs");
-    if (namesPdu || pdus.length > 0) return { sources: [await pduSource(walk, pdus, choice)], isPdu: true };
+    if (namesPdu || pdus.length > 0) return [await pduSource(walk, pdus, choice)];
   }
-  return { sources: await machineSources(walk, systems, choice), isPdu: false };
+  return await machineSources(walk, systems, choice);
 }
 
 async function pduSource(walk: Walk, pdus: string[], choice: Choice): Promise<Source> {

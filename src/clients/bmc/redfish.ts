@@ -54,7 +54,7 @@ export class RedfishBmc implements Bmc {
   readonly #choice: Choice;
   /** Outlives a search that was cut short, so that a slow BMC is searched over several polls. */
   readonly #seen = new Map<string, unknown>();
-  #found: { sources: Source[]; isPdu: boolean } | undefined;
+  #sources: Source[] | undefined;
   #systemPath: string | undefined;
 
   constructor(http: JsonClient, choice: Choice) {
@@ -62,26 +62,21 @@ export class RedfishBmc implements Bmc {
     this.#choice = choice;
   }
 
-  /** Known after the first reading. */
-  get isPdu(): boolean {
-    return this.#found?.isPdu ?? false;
-  }
-
   async watts(signal?: AbortSignal): Promise<number> {
     try {
-      if (this.#found) return await this.#read(this.#found, signal);
+      if (this.#sources) return await this.#read(this.#sources, signal);
     } catch (error) {
       if (!isGone(error)) throw error;
-      this.#found = undefined;
+      this.#sources = undefined;
     }
     try {
-      this.#found = await findSources(new Walk(this.#http, signal, this.#seen), this.#choice);
+      this.#sources = await findSources(new Walk(this.#http, signal, this.#seen), this.#choice);
       this.#seen.clear();
     } catch (error) {
       if (failureOf(error).kind === "rejected") this.#seen.clear();
       throw error;
     }
-    return await this.#read(this.#found, signal);
+    return await this.#read(this.#sources, signal);
   }
 
   async powerState(signal?: AbortSignal): Promise<PowerState> {
@@ -121,9 +116,9 @@ export class RedfishBmc implements Bmc {
     await this.#http.close();
   }
 
-  async #read(found: { sources: Source[] }, signal: AbortSignal | undefined): Promise<number> {
+  async #read(sources: Source[], signal: AbortSignal | undefined): Promise<number> {
     let blank = "";
-    for (const source of found.sources) {
+    for (const source of sources) {
       let watts = 0;
       for (const link of source.links) {
         const value = at(await this.#http.get(this.#http.pathOf(link), signal), ...source.field);
@@ -131,7 +126,7 @@ export class RedfishBmc implements Bmc {
         watts += typeof value === "number" ? value : NaN;
       }
       if (Number.isNaN(watts)) continue;
-      found.sources = [source];
+      this.#sources = [source];
       return watts;
     }
     throw new EnvironmentError("rejected", blank);

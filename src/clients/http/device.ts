@@ -8,6 +8,8 @@ import { JsonClient } from "./json-client.ts";
 const MOST_BYTES = 2 * 2 ** 20;
 // A device has room for few connections, and one is kept for as long as the device allows.
 const KEPT_ALIVE = { keepAlive: true, keepAliveMsecs: 60_000, maxFreeSockets: 1 };
+// Left to choose, Node may begin with P-384, which makes each handshake cost four times as much.
+const CURVES = "X25519:P-256:P-384:P-521";
 
 /** By their authorities. Making one costs more than a resumed handshake does. */
 const contexts = new Map<string | undefined, SecureContext>();
@@ -42,7 +44,7 @@ class DeviceAgent extends https.Agent {
 
   override createConnection({ host, port, servername }: https.RequestOptions): TLSSocket {
     const { ca } = this.#trust;
-    const secureContext = contexts.get(ca) ?? createSecureContext({ ca });
+    const secureContext = contexts.get(ca) ?? createSecureContext({ ca, ecdhCurve: CURVES });
     contexts.set(ca, secureContext);
     const socket = connect({
       host: host ?? undefined,

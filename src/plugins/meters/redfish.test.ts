@@ -109,7 +109,8 @@ test("asks for a choice, and takes no part or neighbour for the machine", async 
 
 test("reads a rack PDU and its outlets, every 30 s", async () => {
   const fake = await start({ watts: 6400, outlets: { A1: 100, A2: 25.5, A3: null } });
-  const whole = await openMeter("redfish", fake.options);
+  expect(await readOnce("redfish", fake.options)).toEqual([{ watts: 6400 }]);
+  const whole = await openMeter("redfish", { ...fake.options, pdu: 1 });
   expect([await read(whole), whole.everyMs]).toEqual([[{ watts: 6400 }], 30_000]);
   const pair = await openMeter("redfish", { ...fake.options, outlet: ["A1", "A2"] });
   expect([pair.everyMs, await read(pair)]).toEqual([30_000, [{ watts: 125.5 }]]);

@@ -23,9 +23,7 @@ const plugin: Plugin<"meter", z.output<typeof options>> = {
   async create(chosen, { baseDirectory }) {
     const device = await openRedfish(chosen, baseDirectory);
     return {
-      get everyMs() {
-        return (chosen.pdu ?? chosen.outlet) || device.isPdu ? PDU_EVERY_MS : undefined;
-      },
+      everyMs: (chosen.pdu ?? chosen.outlet) ? PDU_EVERY_MS : undefined,
       read: async (signal) => [{ watts: await device.watts(signal) }],
       close: () => device.close(),
     };
