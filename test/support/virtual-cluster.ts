@@ -86,18 +86,20 @@ export class VirtualCluster {
     for (const pool of Object.values(this.pools)) this.#provide(pool);
     this.#schedule();
     const late = this.answersLate ? this.#outcomes : [];
-    const result = step(this.#memory, {
-      now: this.now,
-      settings: this.settings,
-      snapshot: snapshotOf([...this.nodes.values(), ...this.pods, ...this.budgets]),
-      specs: nodeGroups.parse([]),
-      provided: Object.values(this.pools).map(describe),
-      demand: this.demand,
-      acts: true,
-      underway: late.map(({ action }) => action),
-      outcomes: this.#outcomes.filter((outcome) => !late.includes(outcome)),
-      ...this.moreFacts(),
-    });
+    const result = step(
+      this.#memory,
+      this.observe({
+        now: this.now,
+        settings: this.settings,
+        snapshot: snapshotOf([...this.nodes.values(), ...this.pods, ...this.budgets]),
+        specs: nodeGroups.parse([]),
+        provided: Object.values(this.pools).map(describe),
+        demand: this.demand,
+        acts: true,
+        underway: late.map(({ action }) => action),
+        outcomes: this.#outcomes.filter((outcome) => !late.includes(outcome)),
+      }),
+    );
     this.#memory = result.memory;
     this.report = result.report;
     this.notes.push(...result.notes);
@@ -109,8 +111,8 @@ export class VirtualCluster {
     this.#outcomes.push(...late);
   }
 
-  moreFacts() {
-    return {};
+  observe(usual) {
+    return usual;
   }
 
   get sizes() {

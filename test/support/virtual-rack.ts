@@ -73,7 +73,7 @@ export class VirtualRack extends VirtualCluster {
     super.tick();
   }
 
-  moreFacts() {
+  observe(usual) {
     const provided = [...groupBy(Object.values(this.machines), ({ group }) => group)].map(([name, all]) => ({
       name,
       min: 0,
@@ -89,7 +89,7 @@ export class VirtualRack extends VirtualCluster {
         curve: { watts: machine.watts, quality: "estimated", source: "given" },
       })),
     }));
-    return { provided, ...this.facts };
+    return { ...usual, provided: [...usual.provided, ...provided], ...this.facts };
   }
 
   carryOut(action) {
@@ -108,7 +108,7 @@ export class VirtualRack extends VirtualCluster {
   #join(machine) {
     const { name, cpu, group, systemUuid } = machine;
     const fresh = node(name, { pool: group, cpu, ...machine.node });
-    const nodeInfo = { systemUUID: systemUuid, bootID: randomUUID() };
+    const nodeInfo = { systemUUID: systemUuid, bootID: machine.bootId ?? randomUUID() };
     this.add({ ...(this.nodes.get(name) ?? fresh), status: { ...fresh.status, nodeInfo } });
     this.#report(machine, "True");
     machine.readyAt = undefined;

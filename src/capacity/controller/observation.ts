@@ -41,7 +41,7 @@ export type Action = { reason: string } & (
       type: "mark";
       node: string;
       from: Phase | undefined;
-      to: Omit<DrainMark, "cordoned" | "devices"> | undefined;
+      to: Omit<DrainMark, "cordoned" | "devices" | "readyAt"> | undefined;
       record?: RecordChange;
     }
   /** Changes only the record of a physical machine. */

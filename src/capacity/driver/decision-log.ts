@@ -74,6 +74,7 @@ function describe(action: Action): string {
     case "remove":
       return `stop ${action.node ?? action.instances.join(", ")} in ${action.group}`;
     case "mark":
+      if (action.to?.phase === "starting") return `start ${action.node}`;
       return action.to ? `mark ${action.node} as ${action.to.phase}` : `put ${action.node} back to work`;
     case "record":
       return `update the power record of ${action.node}`;

@@ -1,7 +1,13 @@
 // Changes to a whole Node object. The stock rights allow an update, but no patch.
 import type { V1Node } from "@kubernetes/client-node";
 import type { Action } from "../controller/observation.ts";
-import { CANDIDATE_TAINT, DELETION_TAINT, DRAIN_ANNOTATION, drainMark } from "../snapshot/drain-mark.ts";
+import {
+  CANDIDATE_TAINT,
+  DELETION_TAINT,
+  DRAIN_ANNOTATION,
+  drainMark,
+  isDown,
+} from "../snapshot/drain-mark.ts";
 import { readAnnotation } from "../snapshot/metadata.ts";
 import { changeRecord, holdOf, POWER_ANNOTATION, powerRecord } from "../snapshot/power-record.ts";
 import { resourcesOf } from "../snapshot/resources.ts";
@@ -36,11 +42,14 @@ export function editNode(node: V1Node, action: Edit, mayCordon: boolean): V1Node
   const isPersons = node.spec?.unschedulable === true && !mark?.cordoned;
   const cordoned = action.to !== undefined && mayCordon && !isPersons;
   if (action.to) {
-    annotations[DRAIN_ANNOTATION] = JSON.stringify({
-      ...action.to,
-      cordoned,
-      devices: mark ? mark.devices : devicesOf(node),
-    });
+    const ready = node.status?.conditions?.find(({ type }) => type === "Ready")?.lastTransitionTime;
+    const readyAt = isDown(mark)
+      ? mark?.readyAt
+      : ready && isDown(action.to)
+        ? new Date(ready).getTime()
+        : undefined;
+    const devices = mark ? mark.devices : devicesOf(node);
+    annotations[DRAIN_ANNOTATION] = JSON.stringify({ ...action.to, cordoned, readyAt, devices });
     taints.push({ key: DELETION_TAINT, value: seconds(action.to.since), effect: "NoSchedule" });
   }
   return {

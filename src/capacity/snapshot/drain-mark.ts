@@ -39,6 +39,8 @@ export const drainMark = z.object({
   empty: z.boolean(),
   /** Tells a machine that was started again from one that is still shutting down. */
   boot: z.string().optional(),
+  /** When its Ready condition had last changed, as its machine was told to stop. */
+  readyAt: z.number().optional(),
   /** When a `manual` drain counts as abandoned. */
   until: z.number().optional(),
   /** The extended resources that it had. A Node loses them when its device plugins stop. */

@@ -18,13 +18,15 @@ export type Hold = NonNullable<PowerRecord["hold"]>;
 
 export interface RecordChange {
   startedAt?: number;
+  /** The latest start never reached the machine, and does not count. */
+  unstarted?: boolean;
   hold?: Hold;
 }
 
 export function changeRecord(record: PowerRecord | undefined, change: RecordChange): PowerRecord {
   const { startedAt, hold = record?.hold } = change;
   const starts = startedAt === undefined ? record?.starts : [...startsOfDay(record, startedAt), startedAt];
-  return { starts: starts ?? [], hold };
+  return { starts: starts?.slice(0, change.unstarted ? -1 : undefined) ?? [], hold };
 }
 
 export function startsOfDay(record: PowerRecord | undefined, now: number): number[] {

@@ -4,6 +4,7 @@ import { whyStuck } from "../../capacity/controller/power/switching.ts";
 import { readCluster } from "../../capacity/driver/view.ts";
 import { blockerOf } from "../../capacity/planner/down/blockers.ts";
 import { Budgets } from "../../capacity/planner/down/budgets.ts";
+import { isDown } from "../../capacity/snapshot/drain-mark.ts";
 import { isResident, type Pod } from "../../capacity/snapshot/pod.ts";
 import { formatDuration } from "../../formats/duration.ts";
 import { sleep } from "../../time/waiting.ts";
@@ -38,8 +39,10 @@ export async function switchOff(operator: Operator, timeoutMs: number, forMs?: n
   const mark = { since, empty: false, boot: found.boot };
   if (from === "manual" && since < (found.drain?.until ?? 0))
     throw new Error("another `ebbtide power off` is draining it");
-  if ((from === "off" && power === "off") || from === "removing")
-    await operator.insist({ type: "record", ...edit });
+  const isStopping =
+    from === "removing" ||
+    (from === "removed" && since - (found.drain?.since ?? 0) < machine.rules.shutdownTime);
+  if ((from === "off" && power === "off") || isStopping) await operator.insist({ type: "record", ...edit });
   else if (power === "off")
     await operator.insist({ type: "mark", ...edit, from, to: { ...mark, phase: "off" } });
   else {
@@ -69,7 +72,7 @@ export async function switchOff(operator: Operator, timeoutMs: number, forMs?: n
         type: "mark",
         node,
         from: "manual",
-        to: undefined,
+        to: isDown(found.drain) ? found.drain : undefined,
         reason: REASON,
       });
       if (failure && failure.kind !== "stale") say(`${node}: it is still cordoned: ${failure.message}`);

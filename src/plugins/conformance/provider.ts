@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { randomUUID } from "node:crypto";
 import { failureOf } from "../../contracts/environment-error.ts";
 import type { NodeProvider, ProviderGroup } from "../../contracts/provider.ts";
 import { sleep } from "../../time/waiting.ts";
@@ -108,6 +109,15 @@ const checks: Checks<Trial> = {
     assert.equal(new Set(await trial.fill(3)).size, 3);
     const nodes = (await trial.read()).instances.flatMap((one) => one.providerId ?? one.nodeName ?? []);
     assert.equal(new Set(nodes).size, 3);
+  },
+  "stops no instance that it cannot be sure of": async (trial) => {
+    const ids = await trial.fill(1);
+    await trial.provider.remove(trial.name, ["no-such-instance"]);
+    for (const { name } of (await trial.read()).machines ?? []) {
+      const order = { to: "force", uuid: randomUUID() } as const;
+      await assert.rejects(async () => await trial.provider.setPower?.(name, order), failsAs("rejected"));
+    }
+    assert.deepEqual(await trial.state(), { target: 1, ids });
   },
   "is busy, and changes nothing, where the target is not the expected one": async (trial) => {
     const ids = await trial.fill(1);

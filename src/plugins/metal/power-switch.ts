@@ -8,6 +8,7 @@ import type { MachineOptions, Options } from "./options.ts";
 /** While an order is under way, the pause between readings grows from the first to the second. */
 const WATCH_MS = [1000, 10_000] as const;
 const POWER_ON_MS = 120_000;
+const ORDER_LASTS_MS = 40_000;
 const UUID_MS = 600_000;
 /** A BMC locks out a user whose password is wrong too often. */
 const REFUSED_SLOWDOWN = 10;
@@ -50,6 +51,7 @@ export class PowerSwitch {
 
   /** `check` throws if the fresh reading forbids the order. */
   setPower(order: PowerOrder, check: () => void): Promise<void> {
+    const askedAt = Date.now();
     return this.#inTurn(async () => {
       this.#uuidDueAt = 0;
       await this.#read();
@@ -62,6 +64,11 @@ export class PowerSwitch {
         );
       const goal = order.to === "on" ? "on" : "off";
       if (power === goal) return void (this.#order = undefined);
+      if (goal === "off" && Date.now() - askedAt > ORDER_LASTS_MS)
+        throw new EnvironmentError(
+          "rejected",
+          "its BMC took so long to answer that the machine may be in use again",
+        );
       const before = this.#order;
       this.#order = { goal, at: Date.now() };
       this.#dueAt = 0;

@@ -1,5 +1,15 @@
 import { describe, expect, test } from "vitest";
-import { budget, GPU, HOST, node, pod, pods, whyKept } from "../../../../test/support/capacity.ts";
+import {
+  apart,
+  budget,
+  GPU,
+  HOST,
+  node,
+  pod,
+  pods,
+  spread,
+  whyKept,
+} from "../../../../test/support/capacity.ts";
 import { VirtualRack } from "../../../../test/support/virtual-rack.ts";
 import { nodeGroups } from "../../group-schema.ts";
 
@@ -62,7 +72,34 @@ describe("which machines", () => {
     expect(rack.on).toEqual(["best"]);
     rack.add(pod("pinned", 1, { nodeSelector: { [HOST]: "hog" } }));
     rack.add(pod("train", 1, { gpus: 1, tolerations: [{ key: "gpu", operator: "Exists" }] })).pass("20m");
-    expect([rack.told("on"), rack.pending]).toEqual([["best", "gpu", "hog"], ["huge"]]);
+    expect([rack.told("on"), rack.pending]).toEqual([["best", "hog", "gpu"], ["huge"]]);
+  });
+
+  test("a Pod that must spread over hosts starts each host that it needs", () => {
+    const rack = asleep(many(3)).add(pods("web", 2, 1, { affinity: apart("web", HOST) }));
+    rack.add(pods("api", 3, 1, { topologySpreadConstraints: spread("api", HOST) })).tick();
+    expect(
+      rack.report.plan.scaleUp[0].nodes.map((one) => one.pods.filter((key) => key.includes("api")).length),
+    ).toEqual([1, 1, 1]);
+    expect(rack.report.plan.unplaced).toEqual([]);
+  });
+
+  test("machines are started before a cloud's group grows, and its nodes go first", () => {
+    const rack = asleep({ own: {} });
+    rack.pools.cloud = {
+      name: "cloud",
+      min: 0,
+      max: 5,
+      cpu: 4,
+      bootMs: 30_000,
+      target: 0,
+      instances: [],
+      taints: [],
+    };
+    rack.add(pods("web", 2, 3)).pass("4m");
+    expect([rack.on, rack.sizes, rack.pending]).toEqual([["own"], { cloud: 1 }, []]);
+    rack.pods = [pod("last", 1, { on: rack.pools.cloud.instances[0].id })];
+    expect([rack.pass("5m").on, rack.sizes]).toEqual([["own"], { cloud: 0 }]);
   });
 
   test("a group's bounds hold, and headroom starts a machine once", () => {
@@ -226,18 +263,21 @@ describe("faults", () => {
     expect(warnings(rack)).toBe("hung: it is still on 10m after it was told to shut down");
   });
 
-  test("a Ready from before the shutdown lifts no cordon, and a restart at any step only resumes", () => {
-    const rack = new VirtualRack({ only: { stopMs: 0 } });
-    rack.until(() => rack.phaseOf("only") === "off");
-    rack.add(pod("web"));
-    expect(rack.nodes.get("only").status.conditions[0].status).toBe("True");
-    const seconds = rack.until(() => {
-      rack.restart("");
-      return rack.cordoned.length === 0;
-    });
-    expect(seconds).toBeGreaterThanOrEqual(120);
-    expect([rack.pass("10s").pending, rack.told("on"), rack.taintsOf("only")]).toEqual([[], ["only"], []]);
-  });
+  test.each([undefined, "fixed"])(
+    "a Ready from before the shutdown lifts no cordon, and a restart only resumes (boot id: %s)",
+    (bootId) => {
+      const rack = new VirtualRack({ only: { stopMs: 0, bootId } });
+      rack.until(() => rack.phaseOf("only") === "off");
+      rack.add(pod("web"));
+      expect(rack.nodes.get("only").status.conditions[0].status).toBe("True");
+      const seconds = rack.until(() => {
+        rack.restart("");
+        return rack.cordoned.length === 0;
+      });
+      expect(seconds).toBeGreaterThanOrEqual(120);
+      expect([rack.pass("10s").pending, rack.told("on"), rack.taintsOf("only")]).toEqual([[], ["only"], []]);
+    },
+  );
 
   test("machines that refuse, never boot or cannot be reached are passed over", () => {
     const watts = [1, 2];
@@ -251,7 +291,8 @@ describe("faults", () => {
     rack.machines.mute.trouble = "its BMC cannot be read";
     rack.add(pod("web", 3)).pass("20m");
     expect([rack.pending, rack.told("on"), rack.on]).toEqual([[], ["brick", "good"], ["brick", "good"]]);
-    expect(rack.said("FailedToScaleUpGroup")).toEqual(["it did not start: no"]);
+    expect(rack.said("FailedToScaleUpGroup")).toContain("it did not start: no");
+    expect(JSON.parse(rack.nodes.get("refuser").metadata.annotations["ebbtide/power"]).starts).toEqual([]);
     expect(warnings(rack)).toMatch(/^brick: it is on, but did not become a ready node within 15m,mute: /);
   });
 

@@ -122,18 +122,19 @@ class Switching {
   /** A Node looks Ready for a while after its machine has gone, so only a new boot or a new Ready counts. */
   #isBack(): boolean {
     const { lack, isYoung, power } = this.#listed;
-    const { boot, readyChangedAt = 0 } = this.#node;
-    const isNew = boot !== this.#mark.boot || (readyChangedAt > this.#mark.since && power === "on");
-    const isWhole =
-      lack === undefined || (lack !== "readiness" && !isYoung && this.#mark.phase === "booting");
-    return isWhole && (this.#mark.phase === "removed" ? boot !== this.#mark.boot : isNew);
+    const { phase, boot, readyAt } = this.#mark;
+    const isReadyAnew = phase !== "removed" && power === "on" && this.#node.readyChangedAt !== readyAt;
+    const isWhole = lack === undefined || (lack !== "readiness" && !isYoung && phase === "booting");
+    return isWhole && power !== "off" && (this.#node.boot !== boot || isReadyAnew);
   }
 
   #shutDown(): Move | undefined {
-    const { toldAt, refusal } = this.#progress;
+    const { toldAt, triedAt, refusal } = this.#progress;
     if (toldAt !== undefined || this.#listed.power === "off")
       return this.#enter("removed", "it has been told to shut down");
     if (refusal !== undefined) return this.#giveUp(undefined, refusal);
+    if (triedAt !== undefined && triedAt - this.#mark.since >= this.#listed.machine.rules.shutdownTime)
+      return this.#giveUp(undefined, "the order to shut down could not be sent");
     return this.#order("soft", this.#mark.empty ? "empty" : "underutilized");
   }
 
@@ -154,13 +155,16 @@ class Switching {
   #start(): Move | undefined {
     const { now, settings } = this.#clock;
     const { machine, power } = this.#listed;
-    const { refusal } = this.#progress;
+    const { refusal, toldAt } = this.#progress;
     const isLate =
       now - this.#mark.since >= (power === "changing" ? settings.maxNodeProvisionTime : POWER_ON_MS);
     if (refusal === undefined && !isLate)
       return machine.trouble ? undefined : this.#order("on", "it is needed");
     const reason = `it did not start: ${refusal ?? machine.trouble ?? "its power did not come on"}`;
-    return this.#giveUp("off", reason, "off", settings.maxNodeGroupBackoffDuration);
+    if (refusal === undefined || toldAt !== undefined)
+      return this.#giveUp("off", reason, "off", settings.maxNodeGroupBackoffDuration);
+    const hold = { power: "off", until: now + settings.initialNodeGroupBackoffDuration, reason } as const;
+    return { ...this.#enter("off", reason, { hold, unstarted: true }), failure: true };
   }
 
   #order(to: PowerAction["to"], reason: string): Move | undefined {

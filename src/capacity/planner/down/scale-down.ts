@@ -49,7 +49,8 @@ class ScaleDown {
     const effort = ({ evictions, blockers }: Seat): number =>
       Math.sign(evictions.length) + Math.sign(blockers.length);
     // An efficient machine takes over the work of a wasteful one, even where it is empty itself.
-    const thrift = (seat: Seat): number => (stage(seat) < 2 ? -1 : efficiencyOf(seat));
+    const thrift = (seat: Seat): number =>
+      seat.state === "leaving" || seat.state === "unready" ? -1 : efficiencyOf(seat);
     // Among equals, those that would be filled last are emptied first.
     const order = [...seats.values()]
       .reverse()
