@@ -112,6 +112,10 @@ async function assembleAndRun(
   const autoscalers = await prepareAutoscalers(host, environments, {
     registry: instruments.registry,
     journal,
+    curveOf: (environment, node) => {
+      const machine = estate.clusters.get(environment)?.inventory.nodes.get(node);
+      return machine && estate.curves.of(environment, machine);
+    },
   });
   const catalog = new Catalog(store, environments, scheduler, templates);
   const desk = new FrontDesk(store, scheduler, {
