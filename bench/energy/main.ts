@@ -1,6 +1,7 @@
 // npm run bench:energy [-- NAME... --power FILE.csv]
 import { parseArgs } from "node:util";
 import { runSuite } from "../suite.ts";
+import { books } from "./books.ts";
 import { modelError, modelTraining } from "./model.ts";
 
 const { values: given, positionals } = parseArgs({
@@ -9,6 +10,7 @@ const { values: given, positionals } = parseArgs({
 });
 
 const BENCHMARKS = {
+  books,
   "model-error": async () => await modelError(given.power),
   "model-training": modelTraining,
 };

@@ -69,7 +69,7 @@ export class RunEnergy implements Attempts {
         (await readOpen(sql, runs)).filter(({ to }) => to <= until);
       found ||= runs.some((run) => endedAtOf(run) !== undefined);
       if ((await dueIn(this.#sql)).length > 0)
-        await store.writeFleeting(async (sql) => writeEntries(sql, this.#closing(await dueIn(sql))));
+        await store.writeFleeting(async (sql) => writeEntries(store, sql, this.#closing(await dueIn(sql))));
     }
     if (found)
       await store.writeFleeting((sql) => writeSetting(sql, CLOSED, String(until - COMMIT_MARGIN_MS)));

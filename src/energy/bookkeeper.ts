@@ -60,7 +60,7 @@ export class Bookkeeper {
     );
     const isNew = await this.#store.writeFleeting(async (sql) => {
       if (Number(await readSetting(sql, SETTLED)) > span.from) return false;
-      await writeEntries(sql, entries);
+      await writeEntries(this.#store, sql, entries);
       await writeSetting(sql, SETTLED, String(span.to));
       return true;
     });

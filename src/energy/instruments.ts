@@ -1,7 +1,7 @@
 // Energy at `/metrics`. The labels keep clear of those that Prometheus gives a target: `job`, `namespace`, `service`.
 import { Counter, Gauge, Registry } from "prom-client";
 import type { Account, SettledCluster } from "./attribution/account.ts";
-import type { NodeShare } from "./attribution/settle.ts";
+import { ownerOf, type Share } from "./attribution/split.ts";
 import type { Estate } from "./estate.ts";
 
 const JOULES_IN_KWH = 3_600_000;
@@ -119,10 +119,11 @@ export class EnergyInstruments {
       ["part", "workload_namespace", "workload", "quality"],
       ({ shares }) =>
         shares.map((share) => {
-          const { of, quality } = share;
-          const { part, namespace, name } =
-            typeof of === "string" ? { part: of, namespace: "", name: "" } : of;
-          return [{ part, workload_namespace: namespace, workload: name, quality }, wattsOf(share)];
+          const { part, namespace, name } = ownerOf(share);
+          return [
+            { part, workload_namespace: namespace, workload: name, quality: share.quality },
+            wattsOf(share),
+          ];
         }),
     );
     gauge("ebbtide_energy_price", "Of a kWh.", [], ({ rates }) => [[{}, rates.price]]);
@@ -152,6 +153,6 @@ export class EnergyInstruments {
   }
 }
 
-function wattsOf({ activeWatts, idleWatts }: NodeShare): number {
+function wattsOf({ activeWatts, idleWatts }: Share): number {
   return activeWatts + idleWatts;
 }

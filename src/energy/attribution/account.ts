@@ -8,11 +8,12 @@ import type { Span } from "../trace.ts";
 import type { Rates } from "./amounts.ts";
 import { drawsOf, type NodeWindow } from "./draw.ts";
 import { observeRacks } from "./observe.ts";
-import { type ClusterWindow, type NodeShare, settle } from "./settle.ts";
+import { type ClusterWindow, settle } from "./settle.ts";
+import type { Share } from "./split.ts";
 
 export interface SettledCluster extends ClusterWindow {
   rates: Rates;
-  shares: NodeShare[];
+  shares: Share[];
 }
 
 export interface Account {

@@ -30,7 +30,7 @@ export function closeAttempt(
   node: { perCore: { active: number; idle: number }; quality: Quality; ratesAt(time: number): Rates },
   entries: Entries,
 ): void {
-  const { id, from, to, environment, job } = attempt;
+  const { id, from, to, job } = attempt;
   entries.credit(id, noAmounts(), { coveredMs: 0, cpuSeconds: 0 }).closed = 1;
   const rest = restOf(attempt);
   // Otherwise its node's energy is shared out already, and what the samplers missed of it has gone to the system.
@@ -52,12 +52,7 @@ export function closeAttempt(
       coveredMs: (Math.max(0, rest.ms) * ms) / (to - from),
       cpuSeconds: (cores * ms) / 1000,
     });
-    if (isUncovered)
-      entries.share(
-        { environment, node: attempt.node, part: "job", namespace: "", name: job },
-        hour,
-        amounts,
-      );
+    if (isUncovered) entries.share(attempt, { part: "job", namespace: "", name: job }, hour, amounts);
   }
 }
 

@@ -69,7 +69,12 @@ function* consumersIn(
       cluster?.usage.mean(pod.key, what, there),
     );
     return {
-      ...pod,
+      node: pod.node,
+      part: pod.part,
+      namespace: pod.namespace,
+      name: pod.name,
+      isConfigured: pod.isConfigured,
+      attempt: pod.attempt,
       presence,
       reservedCores: pod.reservedCores * presence,
       gpus: pod.gpus * presence,

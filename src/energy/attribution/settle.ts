@@ -1,11 +1,10 @@
 // Turns one window of one cluster into what is stored.
-import type { Quality } from "../../contracts/power-curve.ts";
 import { groupBy } from "../../formats/maps.ts";
 import type { Entries } from "../history/entries.ts";
 import type { Span } from "../trace.ts";
 import { amountsOf, QUALITIES, type Rates } from "./amounts.ts";
 import { type Consumer, type Draw, gapOf, heldGpus, type NodeWindow, useOf } from "./draw.ts";
-import { type Share, split } from "./split.ts";
+import { ownerOf, type Share, split } from "./split.ts";
 
 export interface ClusterWindow {
   environment: string;
@@ -18,22 +17,19 @@ export interface ClusterWindow {
   trouble?: string;
 }
 
-export type NodeShare = Share & { quality: Quality };
-
-export function settle(window: ClusterWindow, rates: Rates, entries: Entries): NodeShare[] {
+export function settle(window: ClusterWindow, rates: Rates, entries: Entries): Share[] {
   const { environment, span, nodes, draws } = window;
   const ms = span.to - span.from;
-  const all: NodeShare[] = [];
+  const all: Share[] = [];
   for (const node of nodes) {
     const draw = draws.get(node.machine.name);
     recordNode(window, node, draw, entries);
     if (!draw) continue;
     for (const share of split(node, draw)) {
-      all.push({ ...share, quality: draw.quality });
+      all.push(share);
       const { of } = share;
       const amounts = amountsOf(share, ms, draw.quality, rates);
-      const owner = typeof of === "string" ? { part: of, namespace: "", name: "" } : of;
-      entries.share({ ...owner, environment, node: node.machine.name }, span.from, amounts);
+      entries.share({ environment, node: node.machine.name }, ownerOf(share), span.from, amounts);
       if (typeof of !== "string" && of.attempt)
         entries.credit(of.attempt, amounts, {
           coveredMs: of.presence * ms,
@@ -71,9 +67,10 @@ function recordNode(
 
 function recordServices(
   { environment, span, nodes, loads }: ClusterWindow,
-  shares: NodeShare[],
+  shares: Share[],
   entries: Entries,
 ): void {
+  if (loads.size === 0) return;
   const podsOf = groupBy(
     nodes.flatMap(({ consumers }) => consumers.filter(({ isConfigured }) => isConfigured)),
     ({ name }) => name,

@@ -1,4 +1,6 @@
+import type { Quality } from "../../contracts/power-curve.ts";
 import { wattsPerCore } from "../curves/curves.ts";
+import type { ShareRow } from "../history/entries.ts";
 import { activeWattsOfCpus, type Consumer, type Draw, heldGpus, type NodeWindow } from "./draw.ts";
 
 export interface Share {
@@ -6,10 +8,11 @@ export interface Share {
   of: Consumer | "system" | "unknown" | "idle";
   activeWatts: number;
   idleWatts: number;
+  quality: Quality;
 }
 
 /** The draw above idle goes by use, and the idle draw by what is reserved. The shares add up to the draw. */
-export function split(node: NodeWindow, { watts, idleWatts }: Draw): Share[] {
+export function split(node: NodeWindow, { watts, idleWatts, quality }: Draw): Share[] {
   const { machine, consumers, curve, usedCores } = node;
   const active = watts - idleWatts;
   const [podCores, podGpus] = [sum(consumers, ({ cores = 0 }) => cores), sum(consumers, ({ gpus }) => gpus)];
@@ -29,6 +32,7 @@ export function split(node: NodeWindow, { watts, idleWatts }: Draw): Share[] {
   const shares = consumers.map(
     (consumer): Share => ({
       of: consumer,
+      quality,
       activeWatts:
         (consumer.cores ? consumer.cores * perCore : 0) +
         (ofGpus > 0 ? (ofGpus * consumer.gpus) / podGpus : 0),
@@ -43,9 +47,14 @@ export function split(node: NodeWindow, { watts, idleWatts }: Draw): Share[] {
       of: usedCores === undefined ? "unknown" : "system",
       activeWatts: restOf("activeWatts", active),
       idleWatts: 0,
+      quality,
     },
-    { of: "idle", activeWatts: 0, idleWatts: restOf("idleWatts", idleWatts) },
+    { of: "idle", activeWatts: 0, idleWatts: restOf("idleWatts", idleWatts), quality },
   ];
+}
+
+export function ownerOf({ of }: Share): Pick<ShareRow, "part" | "namespace" | "name"> {
+  return typeof of === "string" ? { part: of, namespace: "", name: "" } : of;
 }
 
 function sum<T>(items: readonly T[], of: (item: T) => number): number {

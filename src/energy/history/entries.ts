@@ -6,6 +6,19 @@ import type { Span } from "../trace.ts";
 
 const LONGEST_CAUSE = 300;
 
+export const MEANS = [
+  "watts",
+  "idle_watts",
+  "raw_watts",
+  "cores",
+  "cpu_share",
+  "memory_bytes",
+  "load",
+  "replicas",
+  "pue",
+  "celsius",
+] as const;
+
 export type HistoryRow = Insertable<EnergyTables["power_history"]>;
 export type ShareRow = EnergyTables["energy_shares"];
 export type AttemptRow = EnergyTables["attempt_energy"];
@@ -31,21 +44,23 @@ export class Entries {
     });
   }
 
-  share(owner: Omit<ShareRow, keyof Amounts | "at" | "span_ms">, time: number, amounts: Amounts): void {
+  /** `amounts` becomes the row, or is added to it. */
+  share(
+    { environment, node }: { environment: string; node: string },
+    { part, namespace, name }: Pick<ShareRow, "part" | "namespace" | "name">,
+    time: number,
+    amounts: Amounts,
+  ): void {
     if (amounts.active_wh + amounts.idle_wh === 0) return;
-    const { environment, node, part, namespace, name } = owner;
     const at = Math.floor(time / HOUR_MS) * HOUR_MS;
-    const row = remember(this.shares, `${at} ${environment} ${node} ${part} ${namespace} ${name}`, () => ({
-      environment,
-      node,
-      part,
-      namespace,
-      name,
-      at,
-      span_ms: HOUR_MS,
-      ...noAmounts(),
-    }));
-    addAmounts(row, amounts);
+    const key = `${at} ${environment} ${node} ${part} ${namespace} ${name}`;
+    const row = this.shares.get(key);
+    if (row) addAmounts(row, amounts);
+    else
+      this.shares.set(
+        key,
+        Object.assign(amounts, { environment, node, part, namespace, name, at, span_ms: HOUR_MS }),
+      );
   }
 
   credit(attempt: string, amounts: Amounts, counted: { coveredMs: number; cpuSeconds: number }): AttemptRow {

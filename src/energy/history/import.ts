@@ -111,7 +111,7 @@ export async function importHistory(
       const isNew =
         hasData &&
         (await store.writeFleeting(
-          async (sql) => !(await isStored(sql, span)) && writeEntries(sql, entries).then(() => true),
+          async (sql) => !(await isStored(sql, span)) && writeEntries(store, sql, entries).then(() => true),
         ));
       result[isNew ? "imported" : hasData ? "alreadyThere" : "withoutData"]++;
       if (isNew) newest ??= settled;

@@ -3,7 +3,8 @@ import { setImmediate as nextTurn } from "node:timers/promises";
 import { type RawBuilder, sql as raw } from "kysely";
 import type { Sql, Store } from "../../store/store.ts";
 import { AMOUNTS, HOUR_MS } from "../attribution/amounts.ts";
-import { added, SHARE_KEY } from "./ledger.ts";
+import { MEANS } from "./entries.ts";
+import { ADD_TO_SHARES, SHARE_COLUMNS } from "./ledger.ts";
 
 export const DAY_MS = 24 * HOUR_MS;
 
@@ -12,10 +13,6 @@ const TIERS = [
   { table: "power_history", afterMs: 90 * DAY_MS, spanMs: DAY_MS, merge: mergeHistory },
   { table: "energy_shares", afterMs: 35 * DAY_MS, spanMs: DAY_MS, merge: mergeShares },
 ] as const;
-
-/** Columns whose mean is over the time that has watts, and those whose mean is over their own. */
-const OF_WATTS = ["watts", "idle_watts"];
-const OTHERS = ["raw_watts", "cores", "cpu_share", "memory_bytes", "load", "replicas", "pue", "celsius"];
 
 type Table = (typeof TIERS)[number]["table"];
 
@@ -97,28 +94,18 @@ interface Bucket {
 async function mergeHistory(sql: Sql, { at, spanMs, all }: Bucket): Promise<void> {
   const mean = (column: string, weight: string): RawBuilder<unknown> =>
     raw`sum(${raw.id(column)} * ${raw.id(weight)}) / nullif(sum(case when ${raw.id(column)} is null then 0 else ${raw.id(weight)} end), 0)`;
-  const columns = ["covered_ms", "quality", "cause", ...OF_WATTS, ...OTHERS].map((column) => raw.id(column));
+  const columns = ["covered_ms", "quality", "cause", ...MEANS].map((column) => raw.id(column));
   await raw`insert into power_history (kind, environment, name, at, span_ms, ${raw.join(columns)})
     select kind, environment, name, ${raw.lit(at)}, ${raw.lit(spanMs)}, sum(covered_ms), max(quality), max(cause),
-      ${raw.join([...OF_WATTS.map((column) => mean(column, "covered_ms")), ...OTHERS.map((column) => mean(column, "span_ms"))])}
+      ${raw.join(MEANS.map((column) => mean(column, column === "watts" || column === "idle_watts" ? "covered_ms" : "span_ms")))}
     from power_history where ${all} group by kind, environment, name
     on conflict (kind, environment, name, at, span_ms) do update
     set ${raw.join(columns.map((column) => raw`${column} = excluded.${column}`))}`.execute(sql);
 }
 
 async function mergeShares(sql: Sql, { at, spanMs, finer }: Bucket): Promise<void> {
-  const [, , ...owner] = SHARE_KEY;
-  await sql
-    .insertInto("energy_shares")
-    .columns([...SHARE_KEY, ...AMOUNTS])
-    .expression(
-      sql
-        .selectFrom("energy_shares")
-        .select([raw.lit(spanMs).as("span_ms"), raw.lit(at).as("at"), ...owner])
-        .select(({ fn }) => AMOUNTS.map((column) => fn.sum(column).as(column)))
-        .where(finer)
-        .groupBy(owner),
-    )
-    .onConflict((conflict) => conflict.columns(SHARE_KEY).doUpdateSet(added("energy_shares", AMOUNTS)))
-    .execute();
+  const owner = raw`environment, node, part, namespace, name`;
+  await raw`insert into energy_shares (${raw.join(SHARE_COLUMNS.map((column) => raw.id(column)))})
+    select ${raw.lit(spanMs)}, ${raw.lit(at)}, ${owner}, ${raw.join(AMOUNTS.map((column) => raw`sum(${raw.id(column)})`))}
+    from energy_shares where ${finer} group by ${owner} ${raw.raw(ADD_TO_SHARES)}`.execute(sql);
 }
