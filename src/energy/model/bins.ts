@@ -7,21 +7,26 @@ const LEAST_IN_BIN = 3;
 export interface Binned {
   /** For each feature, the highest value of each bin. */
   edges: number[][];
-  /** Row by row, which is how a histogram reads them. */
-  cells: Uint8Array;
+  /** For each four features, a word a row with their bins, the first feature's lowest. */
+  quads: Int32Array[];
 }
 
 export function bin(columns: Float64Array[], rows: number): Binned {
-  const cells = new Uint8Array(rows * columns.length);
+  const quads: Int32Array[] = [];
   const edges = columns.map((values, feature) => {
     const found = edgesOf(values);
     const padded = new Float64Array(BINS).fill(Infinity);
     padded.set(found);
+    const words = (quads[feature >> 2] ??= new Int32Array(rows));
     for (let row = 0; row < rows; row++)
-      cells[row * columns.length + feature] = binOf(values[row] ?? 0, padded);
+      words[row] = (words[row] ?? 0) | (binOf(values[row] ?? 0, padded) << shiftOf(feature));
     return found;
   });
-  return { edges, cells };
+  return { edges, quads };
+}
+
+export function shiftOf(feature: number): number {
+  return (feature % 4) * 8;
 }
 
 function binOf(value: number, edges: Float64Array): number {

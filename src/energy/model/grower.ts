@@ -1,4 +1,4 @@
-import { BINS, type Binned, MISSING } from "./bins.ts";
+import { BINS, type Binned, MISSING, shiftOf } from "./bins.ts";
 import { pack, sumIn } from "./packing.ts";
 import { bestSplit, type Group, type Split, type SplitRules } from "./split.ts";
 import { clamp } from "./statistics.ts";
@@ -13,18 +13,18 @@ export interface Branch extends Group {
 
 /** Grows one tree after another on the same rows, the leaf that gains most first. */
 export class Grower {
-  readonly #cells: Uint8Array;
+  readonly #quads: Int32Array[];
   readonly #rules: SplitRules;
   readonly #histograms: Float64Array[];
   /** Each branch's rows lie together here, ascending, so that reading them runs forward through memory. */
   readonly #order: Int32Array;
   readonly #spare: Int32Array;
 
-  constructor({ cells }: Binned, rules: SplitRules, leaves: number) {
-    this.#cells = cells;
+  constructor({ quads }: Binned, rules: SplitRules, leaves: number) {
+    this.#quads = quads;
     this.#rules = rules;
-    this.#histograms = Array.from({ length: leaves }, () => new Float64Array(rules.features.length * BINS));
-    this.#order = new Int32Array(cells.length / rules.features.length);
+    this.#histograms = Array.from({ length: leaves }, () => new Float64Array(quads.length * 4 * BINS));
+    this.#order = new Int32Array(quads[0]?.length ?? 0);
     this.#spare = new Int32Array(this.#order.length);
   }
 
@@ -63,22 +63,14 @@ export class Grower {
   }
 
   #tally(branch: Branch, gradients: Float64Array): void {
-    const cells = this.#cells;
-    const width = this.#rules.features.length;
     const rows = this.rowsOf(branch);
-    const histogram = branch.histogram.fill(0);
-    for (let index = 0; index < rows.length; index++) {
-      const row = rows[index] ?? 0;
-      const gradient = gradients[row] ?? 0;
-      for (let feature = 0, cell = row * width; feature < width; feature++, cell++) {
-        const slot = feature * BINS + (cells[cell] ?? 0);
-        histogram[slot] = (histogram[slot] ?? 0) + gradient;
-      }
-    }
+    branch.histogram.fill(0);
+    for (const [index, words] of this.#quads.entries())
+      tallyFour(rows, gradients, words, branch.histogram.subarray(index * 4 * BINS));
   }
 
   #divide(parent: Branch, split: Split): [Branch, Branch] {
-    this.#partition(this.rowsOf(parent), split);
+    partition(this.rowsOf(parent), split, this.#quads[split.feature >> 2] ?? new Int32Array(), this.#spare);
     const { start, count, sum, histogram, low, high } = parent;
     const left = { start, count: split.leftCount, sum: split.leftSum, histogram, low, high };
     const right = { ...left, start: start + left.count, count: count - left.count, sum: sum - left.sum };
@@ -89,23 +81,38 @@ export class Grower {
     }
     return [left, right];
   }
+}
 
-  #partition(rows: Int32Array, { feature, bin, missingGoesLeft }: Split): void {
-    const cells = this.#cells;
-    const spare = this.#spare;
-    const width = this.#rules.features.length;
-    const goesLeft = new Uint8Array(BINS).fill(1, 0, bin + 1);
-    goesLeft[MISSING] = Number(missingGoesLeft);
-    let left = 0;
-    // Writing to both sides spares the processor a branch that it can't predict.
-    for (let index = 0; index < rows.length; index++) {
-      const row = rows[index] ?? 0;
-      rows[left] = row;
-      spare[index - left] = row;
-      left += goesLeft[cells[row * width + feature] ?? 0] ?? 0;
-    }
-    rows.set(spare.subarray(0, rows.length - left), left);
+/** Most of training's time is spent here, and a loop over the four would double it. */
+function tallyFour(rows: Int32Array, gradients: Float64Array, words: Int32Array, sums: Float64Array): void {
+  for (let index = 0; index < rows.length; index++) {
+    const row = rows[index] ?? 0;
+    const gradient = gradients[row] ?? 0;
+    const word = words[row] ?? 0;
+    const first = word & 0xff;
+    const second = ((word >> 8) & 0xff) | 0x100;
+    const third = ((word >> 16) & 0xff) | 0x200;
+    const fourth = (word >>> 24) | 0x300;
+    sums[first] = (sums[first] ?? 0) + gradient;
+    sums[second] = (sums[second] ?? 0) + gradient;
+    sums[third] = (sums[third] ?? 0) + gradient;
+    sums[fourth] = (sums[fourth] ?? 0) + gradient;
   }
+}
+
+function partition(rows: Int32Array, split: Split, words: Int32Array, spare: Int32Array): void {
+  const shift = shiftOf(split.feature);
+  const goesLeft = new Uint8Array(BINS).fill(1, 0, split.bin + 1);
+  goesLeft[MISSING] = Number(split.missingGoesLeft);
+  let left = 0;
+  // Writing to both sides spares the processor a branch that it can't predict.
+  for (let index = 0; index < rows.length; index++) {
+    const row = rows[index] ?? 0;
+    rows[left] = row;
+    spare[index - left] = row;
+    left += goesLeft[((words[row] ?? 0) >> shift) & 0xff] ?? 0;
+  }
+  rows.set(spare.subarray(0, rows.length - left), left);
 }
 
 function subtract(whole: Float64Array, part: Float64Array): void {

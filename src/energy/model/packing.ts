@@ -2,8 +2,8 @@
 // sums, which halves the work on histograms, and no sum has a rounding error.
 export const MOST_ROWS = 1_000_000;
 
-const ONE_ROW = 2 ** -20;
-const LARGEST_SUM = 2 ** 52 * ONE_ROW;
+const ROWS_IN_ONE = 2 ** 20;
+const LARGEST_SUM = 2 ** 52 / ROWS_IN_ONE;
 
 /** Packs them in place. Their scale is lost, which no choice of a split depends on. */
 export function pack(gradients: Float64Array): void {
@@ -11,7 +11,7 @@ export function pack(gradients: Float64Array): void {
   for (let row = 0; row < gradients.length; row++) total += Math.abs(gradients[row] ?? 0);
   const scale = total > 0 ? LARGEST_SUM / total : 0;
   for (let row = 0; row < gradients.length; row++)
-    gradients[row] = Math.floor((gradients[row] ?? 0) * scale + 0.5) + ONE_ROW;
+    gradients[row] = Math.floor((gradients[row] ?? 0) * scale + 0.5) + 1 / ROWS_IN_ONE;
 }
 
 export function sumIn(packed: number): number {
@@ -19,5 +19,5 @@ export function sumIn(packed: number): number {
 }
 
 export function countIn(packed: number): number {
-  return (packed - Math.floor(packed)) / ONE_ROW;
+  return (packed - Math.floor(packed)) * ROWS_IN_ONE;
 }

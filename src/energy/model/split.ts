@@ -58,9 +58,13 @@ export function bestSplit(group: Group, { features, leastInLeaf }: SplitRules): 
         if (leftCount < leastInLeaf) continue;
         const rightCount = count - leftCount;
         if (rightCount < leastInLeaf) break;
+        const rightSum = sum - leftSum;
+        // The gain with no bounds, which needs no division, rules out most.
+        const atBest = leftSum * leftSum * rightCount + rightSum * rightSum * leftCount;
+        if (atBest <= toBeat * leftCount * rightCount) continue;
         const left = clamp(leftSum / leftCount, low, high);
-        const right = clamp((sum - leftSum) / rightCount, low, high);
-        const gain = gainOf(leftSum, leftCount, left) + gainOf(sum - leftSum, rightCount, right);
+        const right = clamp(rightSum / rightCount, low, high);
+        const gain = gainOf(leftSum, leftCount, left) + gainOf(rightSum, rightCount, right);
         if (gain <= toBeat) continue;
         const partsOffMissing = side === 0 && rightCount === missing;
         const ordered = rising && !partsOffMissing;
