@@ -125,6 +125,9 @@ function predictRows(
 
   const gaps = rows.filter((values) => values.some(Number.isNaN)).length;
   if (gaps > 0) say(`${gaps} of ${rows.length} rows had gaps, and were predicted from what they have`);
+  const empty = rows.findIndex((values) => values.every(Number.isNaN));
+  if (empty >= 0)
+    say(`${table.file}:${table.lineOf(empty)}: a row with no feature keeps its place, with a guess`);
   const beyond = items.filter(({ outside }) => outside.length > 0);
   if (beyond.length === 0) return;
   say(

@@ -31,6 +31,8 @@ export function examplesFrom(table: Table, columns: Columns): { examples: Exampl
     })),
   };
   const notes = [...table.notes];
+  const unit = table.unitOf(columns.target);
+  if (unit !== "") notes.push(`${table.file}: errors and predictions of "${columns.target}" are in ${unit}`);
   const rows = inOrderOfTime(table, notes).filter((row) => isUsable(all, row));
   if (table.rowCount > 0 && all.target.every(Number.isNaN))
     throw refusal(`the target "${columns.target}" is empty in every row; name another column`);
@@ -58,17 +60,21 @@ function inOrderOfTime(table: Table, notes: string[]): number[] {
   const rows = [...Array(table.rowCount).keys()];
   const column = table.timeColumn();
   if (column === undefined) return rows;
-  const sorted = (dateOrder?: "dmy" | "mdy"): number[] | InputError => {
+  const sortedBy = (read: () => Float64Array): number[] | InputError => {
     try {
-      return byTime(rows, table.times(column, dateOrder));
+      return byTime(rows, read());
     } catch (error) {
       if (error instanceof InputError) return error;
       throw error;
     }
   };
-  const order = sorted();
+  const order = sortedBy(() => table.times(column));
   if (!(order instanceof InputError)) return order;
-  const [dayFirst, monthFirst] = [sorted("dmy"), sorted("mdy")];
+  // Seconds since the start, or a spreadsheet's count of days.
+  const counted = sortedBy(() => table.numbers(column));
+  if (!(counted instanceof InputError)) return counted;
+  const dayFirst = sortedBy(() => table.times(column, "dmy"));
+  const monthFirst = sortedBy(() => table.times(column, "mdy"));
   if (dayFirst instanceof InputError || monthFirst instanceof InputError) {
     notes.push(`${order.message}\nthe rows are taken to be in order of time, the oldest first`);
     return rows;

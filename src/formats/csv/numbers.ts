@@ -127,7 +127,8 @@ function decimalMark(
   if (digits === undefined) return { mark: ".", source };
   const isStandard = delimiter === "," && !written.some((parts) => parts?.digits.includes(","));
   const mark = markOfFile() ?? (isStandard ? "." : undefined);
-  if (mark) return { mark, source };
+  // Between commas 1.234 is all but always a fraction, so a "0,1" elsewhere is too little to make it thousands.
+  if (mark && !(isStandard && mark === ",")) return { mark, source };
   const [used, other] = digits.includes(",") ? [",", "."] : [".", ","];
   throw column.error(
     open,

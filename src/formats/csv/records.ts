@@ -16,7 +16,7 @@ export function readRows(text: string, firstLine: number, most: number, dialect:
       record_delimiter: ["\r\n", "\n", "\r"],
       relax_column_count: true,
       relax_quotes: true,
-      ltrim: text.includes(`${dialect.delimiter} "`),
+      ltrim: dialect.delimiter !== "\t" && text.includes(`${dialect.delimiter} "`),
       to: most,
     });
     let next = firstLine;

@@ -15,7 +15,7 @@ import {
 import { findHeader } from "./header.ts";
 import { looksLikeNumber, markAmong, type Numbers, readNumbers } from "./numbers.ts";
 import { LINE_END, readRows, type Row } from "./records.ts";
-import { fromEpoch, hasClock, isClock, looksLikeDate, readDates, readEpochs } from "./times.ts";
+import { hasClock, isClock, looksLikeDate, looksLikeEpoch, readDates, readEpochs } from "./times.ts";
 
 const MOST_BYTES = 64 * 2 ** 20;
 const MOST_ROWS = 1_000_000;
@@ -144,16 +144,13 @@ export class Table {
     return readDates(dates, { ...this.#dialect, dateOrder });
   }
 
-  /** The first column of dates, else one that is named like a time and holds an epoch, else one with just that name. */
+  /** One that is named like a time and holds dates or an epoch, else any of dates, else one just named "time". */
   timeColumn(): string | undefined {
     const find = (test: (first: string, name: string) => boolean): string | undefined =>
       this.#header.cells.find((name, index) => name !== "" && test(this.#firstIn(index), name));
     return (
-      find((first, name) => looksLikeDate(first) && (TIME_NAME.test(name) || !looksLikeNumber(first))) ??
-      find(
-        (first, name) => TIME_NAME.test(name) && fromEpoch(Number(first.replaceAll(/\D/g, ""))) !== undefined,
-      ) ??
-      find((first, name) => TIME_NAME.test(name) && fromEpoch(Number.parseFloat(first)) !== undefined) ??
+      find((first, name) => TIME_NAME.test(name) && (looksLikeDate(first) || looksLikeEpoch(first))) ??
+      find((first) => looksLikeDate(first) && !looksLikeNumber(first)) ??
       find((_, name) => /^(?:time|date|datetime|timestamp)$/i.test(name))
     );
   }

@@ -7,13 +7,16 @@ const MONTHS = "january february march april may june july august september octo
 );
 const WEEKDAY = /^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? /i;
 const CLOCK =
-  /(?:,? (?:at )?|T)(\d\d?)(?:[:.](\d\d)(?:[:.](\d\d)([.,]\d+)?)?|(?= ?[ap]\.?m))(?: ?([ap])\.?m\.?)? ?(?:Z|UTC|GMT)?(?:([+-])(\d\d?):?(\d\d)?)?(?: UTC| \(.*\))?$/i;
+  /(?:,? (?:at )?|T)(\d\d?)(?:[:.](\d\d)(?:[:.](\d\d)([.,]\d+)?)?|(?= ?[ap]\.?m))(?: ?([ap])\.?m\.?)? ?(?:Z|UTC|GMT)?(?:([+-])(\d\d?):?(\d\d)?(?: [A-Z]{3,5}| \(.*\))?)?$/i;
 const COMPACT =
   /^((?:19|20)\d\d)(\d\d)(\d\d)(?:(?:[T ]|(?=\d{4}(?:\d\d)?$))(\d\d)(\d\d)(\d\d)?(Z|[+-]\d{4})?)?$/;
 const EXAMPLE = "write it like 2027-01-05 09:00:00, in UTC or with an offset such as +01:00";
 
 /** The time that a cell is in each order of day and month, or NaN. Most spellings are the same in both. */
-type Readings = Record<Order, number>;
+interface Readings extends Record<Order, number> {
+  /** With dots the day comes first, unless the user or another cell says otherwise. */
+  dotted?: boolean;
+}
 
 function readingsOf(cell: string): Readings | undefined {
   if (cell.length > 100) return undefined;
@@ -29,7 +32,7 @@ function readingsOf(cell: string): Readings | undefined {
   const clock = CLOCK.exec(text);
   const days = daysOf(text.slice(0, clock?.index));
   const sinceMidnight = clock ? millisecondsOf(clock) : 0;
-  return days && { dmy: days.dmy + sinceMidnight, mdy: days.mdy + sinceMidnight };
+  return days && { ...days, dmy: days.dmy + sinceMidnight, mdy: days.mdy + sinceMidnight };
 }
 
 function millisecondsOf(clock: RegExpExecArray): number {
@@ -56,11 +59,10 @@ function daysOf(date: string): Readings | undefined {
   if (a.length === 4 && named !== 0) return either(midnight(a, b, c));
   if (c.length === 1) return undefined;
   if (named === 0) return either(midnight(c, a, b));
-  // With dots, the day comes first everywhere.
-  if (named === 1 || date.includes(".")) return either(midnight(c, b, a));
+  if (named === 1) return either(midnight(c, b, a));
   // In 23-09-19 even the year may be at either end.
-  if (c.length === 2 && !date.includes("/")) return undefined;
-  return { dmy: midnight(c, b, a), mdy: midnight(c, a, b) };
+  if (c.length === 2 && !/[/.]/.test(date)) return undefined;
+  return { dmy: midnight(c, b, a), mdy: midnight(c, a, b), dotted: date.includes(".") };
 }
 
 function monthNamed(word: string): number {
@@ -104,7 +106,7 @@ export function readDates(column: Column, { dateOrder, spell }: Dialect): Float6
       `has day and month in another order than ${other}; use one order throughout`,
     );
   }
-  const open = readings.findIndex((each) => each && each.dmy !== each.mdy);
+  const open = readings.findIndex((each) => each && !each.dotted && each.dmy !== each.mdy);
   if (!dateOrder && notDayFirst < 0 && notMonthFirst < 0 && open >= 0) {
     const remedy = `set ${spell("dateOrder", "dmy")} or ${spell("dateOrder", "mdy")}`;
     throw column.error(open, `may have the day or the month first; ${remedy}`);
@@ -114,9 +116,14 @@ export function readDates(column: Column, { dateOrder, spell }: Dialect): Float6
 }
 
 /** Seconds, or a thousandth or less of one, since 1970. Between 1985 and 2128 the size tells which. */
-export function fromEpoch(value: number): number | undefined {
+function fromEpoch(value: number): number | undefined {
   const perSecond = [1, 1e3, 1e6, 1e9].find((scale) => value >= 5e8 * scale && value < 5e9 * scale);
   return perSecond && Math.round(value * (1000 / perSecond));
+}
+
+export function looksLikeEpoch(cell: string): boolean {
+  const [plain, grouped] = [Number.parseFloat(cell), Number(cell.replaceAll(/[.,'\s]/g, ""))];
+  return fromEpoch(plain) !== undefined || (plain < 1000 && fromEpoch(grouped) !== undefined);
 }
 
 export function readEpochs(column: Column, values: Float64Array): Float64Array {
@@ -131,7 +138,7 @@ export function readEpochs(column: Column, values: Float64Array): Float64Array {
     if (time !== undefined) return time;
     throw column.error(
       row,
-      `is not a time in seconds or milliseconds since 1970; format it as a date, or ${EXAMPLE}`,
+      `is not a time in seconds or milliseconds since 1970; if it is a spreadsheet's count of days, format the column as dates`,
     );
   });
 }
