@@ -3,8 +3,18 @@ import { join } from "node:path";
 import { rolldown } from "rolldown";
 import manifest from "../package.json" with { type: "json" };
 
-// Every command loads these. As hundreds of separate files they would take most of its start-up time.
-const INLINED = ["@exodus/bytes", "commander", "fastest-levenshtein", "yaml", "zod"];
+// As hundreds of separate files these would take most of the start-up time of a command, and a third of the server's.
+const INLINED = [
+  "@exodus/bytes",
+  "commander",
+  "fastest-levenshtein",
+  "kysely",
+  "yaml",
+  "zod",
+  // Left outside, it would load a second zod.
+  "fastify-type-provider-zod",
+  "@fastify/error",
+];
 const SHELL_SCRIPTS = "src/plugins/script";
 
 async function licenceOf(name: string): Promise<string> {
