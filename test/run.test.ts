@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, test } from "vitest";
 import { ebbtide, eventually, folder, launchJob, ROOT, runJob, steps } from "./support/cli.ts";
 
@@ -85,8 +86,12 @@ describe.concurrent("ebbtide run, on local", () => {
     const run = launchJob({ gracePeriod: "3s", ...steps("trap '' TERM; echo up $$; sleep 600") });
     await run.sees(/^up \d+/);
     const pid = Number(run.seen.stdout.slice(3));
-    const interrupting = setInterval(() => run.child.kill("SIGINT"), 300);
-    expect(await run.done.finally(() => clearInterval(interrupting))).toMatchObject({
+    run.child.kill("SIGINT");
+    await run.sees(/interrupted/);
+    // Within a second, another signal counts as an echo of the first.
+    await sleep(1100);
+    run.child.kill("SIGINT");
+    expect(await run.done).toMatchObject({
       code: 130,
       stderr: expect.stringContaining("left without waiting"),
     });

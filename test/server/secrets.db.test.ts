@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { steps } from "../support/cli.ts";
+import { eventually, steps } from "../support/cli.ts";
 import { query } from "../support/postgres.ts";
 import { gate, ownServer } from "../support/server.ts";
 
@@ -46,17 +46,21 @@ describe.concurrent("a secret", () => {
   });
 
   test("stays masked in a running job after it has been changed and the server killed", async (context) => {
-    const [server, { wait, open }] = [await ownServer(context), gate()];
+    const [server, first, second] = [await ownServer(context), gate(), gate()];
     await server.ok("PUT secrets/KEY", { value: VALUE, jobs: ["*"] });
     await server.put(
       "job",
-      using(`echo up; sleep 0.5; printf %s "\${KEY%-*}"; ${wait}; echo "-battery $KEY"`),
+      using(
+        `echo up; ${first.wait}; printf %s "\${KEY%-*}"; ${first.mark("begun")}; ${second.wait}; echo "-battery $KEY"`,
+      ),
     );
     const id = await server.startRun("job");
     await server.logs(id, "up");
+    first.open();
+    await eventually(() => expect(first.marks()).toEqual(["begun"]));
     await server.ok("PUT secrets/KEY", { value: "another-value" });
     await server.restart("SIGKILL");
-    open();
+    second.open();
     await server.reaches(id, "succeeded");
     expect(await server.log(id)).toBe("up\n*** ***\n");
   });
