@@ -1,14 +1,16 @@
 #!/usr/bin/env bash
 # Runs a command against a PostgreSQL server that exists only for that long: lab/with-postgres.sh COMMAND...
-# With EBBTIDE_TEST_POSTGRES set to the URL of a disposable server, it starts nothing.
+# With EBBTIDE_TEST_POSTGRES set to the URL of a disposable server, it starts nothing. `--install` only installs.
 set -euo pipefail
-[[ -z ${EBBTIDE_TEST_POSTGRES:-} ]] || exec "$@"
+[[ $1 == --install || -z ${EBBTIDE_TEST_POSTGRES:-} ]] || exec "$@"
 
 newest() { find /usr/lib/postgresql -name initdb -printf '%h\n' 2>/dev/null | sort -V | tail -n 1 || :; }
 if [[ -z $(newest) ]]; then
-  apt-get update -qq
-  DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends postgresql >/dev/null
+  apt=(apt-get -qq -y -o DPkg::Lock::Timeout=600)
+  "${apt[@]}" update
+  DEBIAN_FRONTEND=noninteractive "${apt[@]}" install --no-install-recommends postgresql >/dev/null
 fi
+[[ $1 != --install ]] || exit 0
 bin=$(newest)
 folder=$(mktemp -d)
 port=$(node -e 'const s = net.createServer().listen(0, "127.0.0.1", () => { console.log(`${s.address().port}`); s.close() })')
@@ -22,5 +24,5 @@ postgres() { (cd "$folder" && "${as_owner[@]}" "$bin/$1" -D "$folder/data" "${@:
 
 trap 'postgres pg_ctl -m immediate stop || :; rm -rf "$folder"' EXIT
 postgres initdb -A trust -U postgres --no-sync -E UTF8
-postgres pg_ctl -l "$folder/log" -w -o "-p $port -k $folder -c listen_addresses=127.0.0.1 -c max_connections=300" start
+postgres pg_ctl -l "$folder/log" -w -o "-p $port -k $folder -c listen_addresses=127.0.0.1 -c max_connections=300 -c fsync=off" start
 EBBTIDE_TEST_POSTGRES=postgres://postgres@127.0.0.1:$port/postgres "$@"

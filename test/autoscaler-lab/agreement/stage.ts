@@ -93,8 +93,9 @@ export class Stage {
     this.#stop.abort();
     await Promise.all(this.#watches);
     await Promise.all(Object.keys(OF_CASES).map(sweep));
-    const left = () =>
-      Promise.all(Object.keys(PATHS).map((kind) => list(everywhere(kind), { labelSelector: CASE })));
+    // The namespaces linger until their thousands of events are gone, which is in no other test's way.
+    const kinds = Object.keys(PATHS).filter((kind) => kind !== "Namespace");
+    const left = () => Promise.all(kinds.map((kind) => list(everywhere(kind), { labelSelector: CASE })));
     await forAll(await list(PATHS.Namespace, { labelSelector: CASE }), ({ metadata }) =>
       api.request("DELETE", `${PATHS.Namespace}/${metadata.name}`),
     );
