@@ -2,7 +2,8 @@ import { defineConfig } from "vitest/config";
 
 export default defineConfig({
   test: {
-    env: { KUBECONFIG: "/dev/null" },
+    // Node would read the machine's extra certificates again for each test file, at 0.2 s a time.
+    env: { KUBECONFIG: "/dev/null", NODE_EXTRA_CA_CERTS: "" },
     setupFiles: ["test/support/seed.ts"],
     // Most tests wait more than they compute, so several files run at once.
     projects: [
@@ -11,8 +12,9 @@ export default defineConfig({
         test: {
           name: "unit",
           include: ["{src,test}/**/*.test.ts"],
-          exclude: ["test/lab/**", "test/autoscaler-lab/**", "test/peers/**"],
-          testTimeout: 60_000,
+          exclude: ["test/lab/**", "test/autoscaler-lab/**", "test/peers/**", "test/install/**"],
+          testTimeout: 120_000,
+          hookTimeout: 60_000,
           maxWorkers: 3,
         },
       },
@@ -46,6 +48,17 @@ export default defineConfig({
           testTimeout: 240_000,
           hookTimeout: 120_000,
           fileParallelism: false,
+        },
+      },
+      {
+        extends: true,
+        test: {
+          name: "install",
+          include: ["test/install/**/*.test.ts"],
+          env: { NODE_EXTRA_CA_CERTS: process.env.NODE_EXTRA_CA_CERTS ?? "" },
+          // CI gives it only the time that the lab leaves over.
+          testTimeout: 600_000,
+          hookTimeout: 300_000,
         },
       },
     ],

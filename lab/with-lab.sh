@@ -2,6 +2,7 @@
 # Runs a command against a cluster that exists only for that long: lab/with-lab.sh [--bare] COMMAND...
 # With EBBTIDE_TEST_KUBECONFIG set, it starts nothing and the command uses that disposable cluster.
 # --bare always starts the lab, with no node, for work that adds real and fake ones and takes up a whole cluster.
+# --install only installs.
 set -euo pipefail
 
 # No test may fall back on the user's own cluster.
@@ -11,7 +12,7 @@ if [[ $1 == --bare ]]; then
   bare=1 LAB_NODE_GRACE=24h # fake nodes send no heartbeat
   shift
 fi
-[[ -n $bare || -z ${EBBTIDE_TEST_KUBECONFIG:-} ]] || exec "$@"
+[[ -n $bare || $1 == --install || -z ${EBBTIDE_TEST_KUBECONFIG:-} ]] || exec "$@"
 
 cluster=$(dirname "$(realpath "$0")")/cluster.sh
 export LAB_NAME=${LAB_NAME:-ebbtide-lab} LAB_NODE_GRACE=${LAB_NODE_GRACE:-40s}
@@ -21,6 +22,7 @@ if ((EUID != 0)) || ! command -v micromamba >/dev/null; then
 fi
 
 "$cluster" install
+[[ $1 != --install ]] || exit 0
 "$cluster" down # what an interrupted run left behind
 trap '"$cluster" down' EXIT
 "$cluster" up

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Runs a command against a one-node Nomad that exists only for that long: lab/with-nomad.sh COMMAND...
 # Both run in a network namespace that holds only loopback, so install what the command needs beforehand.
-# The command finds Nomad at $EBBTIDE_TEST_NOMAD. Needs root, Debian and micromamba.
+# The command finds Nomad at $EBBTIDE_TEST_NOMAD. `--install` only installs. Needs root, Debian and micromamba.
 set -euo pipefail
 
 NOMAD=1.11.3 # another version may probe the network in ways that the settings below do not turn off
@@ -39,6 +39,7 @@ if [[ ${1:-} != --inside ]]; then
   (($# > 0)) || die "usage: with-nomad.sh COMMAND..."
   ((EUID == 0)) || die "run as root"
   install_tools
+  [[ $1 != --install ]] || exit 0
   # Nomad's helper processes are made to outlive the agent. They end with the PID namespace.
   exec unshare --net --mount --pid --mount-proc --kill-child "$(realpath "$0")" --inside "$@"
 fi
