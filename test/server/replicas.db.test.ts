@@ -32,7 +32,7 @@ function localPlugin() {
 describe.runIf(DIALECT === "postgres").concurrent("on one PostgreSQL", () => {
   test("two servers fire each time once, and keep a limit between them", async (context) => {
     const [first, startSecond] = await pair(context, { groups: { two: 2 } });
-    const [second, { mark, marks }] = [await startSecond(), gate()];
+    const [second, { wait, open, mark, marks }] = [await startSecond(), gate()];
     await first.put("ticking", {
       environment: "fake",
       triggers: [{ every: "1s", missed: "all" }],
@@ -43,9 +43,16 @@ describe.runIf(DIALECT === "postgres").concurrent("on one PostgreSQL", () => {
       environment: "shared",
       overlap: "allow",
       concurrency: { group: "two" },
-      ...steps(`${mark("1")}; sleep 0.3; ${mark("-1")}`),
+      ...steps(`${mark("1")}; ${wait}; sleep 0.3; ${mark("-1")}`),
     });
-    await Promise.all(Array.from({ length: 16 }, (_, index) => [first, second][index % 2].finish("limited")));
+    const serverOf = (index) => [first, second][index % 2];
+    const ids = await Promise.all(
+      Array.from({ length: 16 }, (_, index) => serverOf(index).startRun("limited")),
+    );
+    // On a busy machine two short runs might never meet.
+    await eventually(() => expect(marks()).toEqual(["1", "1"]));
+    open();
+    for (const [index, id] of ids.entries()) await serverOf(index).reaches(id, "succeeded");
     let running = 0;
     expect(Math.max(...marks().map((change) => (running += Number(change))))).toBe(2);
     await eventually(async () =>
