@@ -56,7 +56,7 @@ export default defineConfig({
           name: "install",
           include: ["test/install/**/*.test.ts"],
           env: { NODE_EXTRA_CA_CERTS: process.env.NODE_EXTRA_CA_CERTS ?? "" },
-          // CI gives it only the time that the lab leaves over.
+          // In CI, packing gets only the time that the lab leaves over.
           testTimeout: 600_000,
           hookTimeout: 300_000,
         },
