@@ -1,3 +1,4 @@
+import { setMaxListeners } from "node:events";
 import { type Logger, pino } from "pino";
 
 // Nothing is lost by leaving sooner: all that matters is stored before it is acted on.
@@ -22,6 +23,8 @@ export function becomeService(farewell: string): Service {
     process.stderr,
   );
   const stop = new AbortController();
+  // Each loop waits on it.
+  setMaxListeners(0, stop.signal);
   const leaveSoon = (): void => void setTimeout(() => process.exit(), STOP_WITHIN_MS).unref();
   for (const signal of ["SIGINT", "SIGTERM"]) {
     process.on(signal, () => {

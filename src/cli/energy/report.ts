@@ -46,8 +46,8 @@ export default async function report(_operands: string[], options: Options): Pro
   else {
     say(`from ${found.from} to ${found.to}`);
     print(tableOf(found, by));
-    if (found.total.cost === null || found.total.gco2 === null)
-      say("cost and CO2 need energy.price and energy.carbon in the configuration");
+    if (found.total.cost === null) say("the cost is unknown, since energy.price had no value then");
+    if (found.total.gco2 === null) say("CO2 is unknown, since energy.carbon had no value then");
   }
   await sayProblems(api);
   return 0;

@@ -12,7 +12,11 @@ export function addEnergyCommands(program: Command): void {
   const standing = (): Promise<typeof import("../energy/standing.ts")> => import("../energy/standing.ts");
   const energy = program
     .command("energy")
-    .description("report energy, cost and CO2; show meters, nodes and services");
+    .description("report energy, cost and CO2; show meters, nodes and services")
+    .addHelpText(
+      "after",
+      "\nFor example: ebbtide energy --by job,day --since 7d. `ebbtide energy report --help` lists its flags.",
+    );
 
   withRange(energy.command("report", { isDefault: true }), "24h")
     .description("energy, cost and CO2, grouped (the default)")
