@@ -65,7 +65,8 @@ describe.concurrent("ebbtide model", () => {
     const { stdout } = await model(["--features", "cpu"], { "train.csv": `cpu,watts\n${stepped}` });
     for (const label of ["held-out blocks of 20 rows", "held-out last 30%", "training rows"]) {
       const [, trees, regression] = new RegExp(`${label} +(\\S+) +(\\S+)`).exec(stdout).map(Number);
-      expect([trees < 5, regression > 15], stdout).toEqual([true, true]);
+      expect(trees).toBeLessThan(5);
+      expect(regression).toBeGreaterThan(15);
     }
   });
 

@@ -7,7 +7,7 @@ export interface Draws {
 
 export interface Recipe {
   width: number;
-  target(x: number[], draws: Draws): number;
+  target(this: void, x: number[], draws: Draws): number;
   /** The share of feature values that go missing once the target is made. */
   gaps?: number;
 }

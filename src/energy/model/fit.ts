@@ -4,26 +4,28 @@ import { type Forest, sumTrees } from "./forest.ts";
 import { blockResiduals, blockRows, type Learner, residualsOf } from "./held-out.ts";
 import { type Loss, quantileLoss } from "./loss.ts";
 import { type Estimator, estimate, type Model, MODEL_FORMAT } from "./model.ts";
-import { fitCurve, residualsFrom } from "./regression.ts";
+import { fitCurve, type Regression, residualsFrom } from "./regression.ts";
 import { clamp, quantileOf } from "./statistics.ts";
 
 const TAIL = 0.05;
 const LEAVES = 31;
+const MOST_TREES = 130;
 
 /** Every row must have its target. */
 export function fitEstimator(examples: Examples, loss?: Loss): Estimator {
   const { features, target } = examples;
   const curve = fitCurve(examples);
-  // Trees that may only rise could not take a slope back where the truth levels off.
-  const terms = curve.terms.map((term, index) => (features[index]?.rising ? { ...term, slope: 0 } : term));
-  const start = { ...curve, terms };
+  const start = startFrom(curve, examples);
+  // With more leaves than rows, trees learn single episodes by heart.
+  const steps = clamp(Math.round(target.length / LEAVES), 50, 200);
+  // Many rows bear longer steps, which go as far in less time.
+  const trees = Math.min(steps, MOST_TREES);
   const settings = {
     loss,
-    // With more leaves than rows, trees learn single episodes by heart.
-    trees: clamp(Math.round(target.length / LEAVES), 50, 200),
+    trees,
     leaves: LEAVES,
     leastInLeaf: clamp(Math.round(target.length / 100), 3, 20),
-    rate: 0.1,
+    rate: 0.1 * (steps / trees),
   };
   return {
     features: features.map(({ name, values }, index) => ({
@@ -35,6 +37,17 @@ export function fitEstimator(examples: Examples, loss?: Loss): Estimator {
     forest: boost({ features, target: residualsFrom(start, examples) }, settings),
     neverNegative: examples.target.every((value) => value >= 0),
   };
+}
+
+/** The part of the curve that helps the trees. */
+function startFrom(curve: Regression, examples: Examples): Regression {
+  const typicalMiss = (line: Regression): number =>
+    quantileOf(residualsFrom(line, examples).map(Math.abs), 0.5);
+  // One that explains less than half of the variance is only more for them to undo.
+  const fits = typicalMiss(curve) < Math.SQRT1_2 * typicalMiss({ ...curve, terms: [] });
+  // Trees that may only rise could not take a slope back where the truth levels off.
+  const helps = (index: number): boolean => fits && !examples.features[index]?.rising;
+  return { ...curve, terms: curve.terms.map((term, index) => (helps(index) ? term : { ...term, slope: 0 })) };
 }
 
 export function treeLearner(loss?: Loss): Learner {
