@@ -1,8 +1,8 @@
 import { type ByTrial, evaluate, fitFor } from "../energy/model/evaluation.ts";
-import { type Examples, valuesAt } from "../energy/model/examples.ts";
+import { valuesAt } from "../energy/model/examples.ts";
 import { examplesFrom } from "../energy/model/from-table.ts";
 import { blockRows } from "../energy/model/held-out.ts";
-import { estimate, outsideOf } from "../energy/model/model.ts";
+import { estimate, type Examples, outsideOf } from "../energy/model/model.ts";
 import type { CsvOptions } from "../formats/csv/dialect.ts";
 import { readTable, type Table } from "../formats/csv/table.ts";
 import type { Reader } from "../formats/fields.ts";
