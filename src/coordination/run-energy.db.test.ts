@@ -105,6 +105,26 @@ test("a long run is counted as it goes, and its own CPU time settles the rest", 
   expect((await world.report(["namespace"])).items[0]).toMatchObject({ namespace: "shop", wh: near(4.05) });
 });
 
+test("a run keeps its energy through an outage of CPU use, and takes none from its neighbour", async () => {
+  const annotations = { "ebbtide/installation": "here", "ebbtide/job": "build", "ebbtide/attempt": "r1-1-1" };
+  const world = await open([podObject("build", "n1", { annotations }), podObject("web", "n1")]);
+  for (let minute = 0; minute < 9; minute++) await world.minute(5, { n1: undefined });
+  const run = await world.save({ from: 0, to: 600, cpuSeconds: 2400 });
+  const { clusters } = await world.minute(5, { web: 1 });
+  expect(clusters[0].shares.find(({ of }) => of.name === "web").activeWatts).toBeCloseTo(36);
+  await world.close();
+  expect(await world.of(run)).toMatchObject({ activeWh: near(24), quality: "estimated", final: true });
+  expect((await world.report(["job"])).total.wh).toBeCloseTo(60);
+});
+
+test("a run that its followed node has no figure for is not in reports, where an import would count it again", async () => {
+  const world = await open();
+  const run = await world.save({ from: -600, to: -300, cpuSeconds: 100 });
+  await world.close();
+  expect(await world.of(run)).toMatchObject({ activeWh: near(1), final: true });
+  expect((await world.report(["job"], { from: 0 })).items).toEqual([]);
+});
+
 test("a run on a machine that is not followed is estimated by the hour, and its figures go with it", async () => {
   const world = await open();
   const run = await world.save({ from: 1800, to: 9000, cpuSeconds: 7200, environment: "nomad", node: "far" });

@@ -63,8 +63,10 @@ export class RunEnergy implements Attempts {
   }
 
   async close(store: Store, until: number): Promise<void> {
+    // The mark is ahead where the clock has been set back.
+    const from = Math.min(Number((await readSetting(this.#sql, CLOSED)) ?? 0), until - COMMIT_MARGIN_MS);
     let found = false;
-    for await (const runs of this.#runsSince(Number((await readSetting(this.#sql, CLOSED)) ?? 0))) {
+    for await (const runs of this.#runsSince(from)) {
       const dueIn = async (sql: Sql): Promise<EndedAttempt[]> =>
         (await readOpen(sql, runs)).filter(({ to }) => to <= until);
       found ||= runs.some((run) => endedAtOf(run) !== undefined);
@@ -76,7 +78,7 @@ export class RunEnergy implements Attempts {
   }
 
   #closing(attempts: EndedAttempt[]): Entries {
-    const { clusters, curves } = this.#estate;
+    const { clusters, curves, metering, environments } = this.#estate;
     const entries = new Entries();
     for (const attempt of attempts) {
       const { node } = attempt;
@@ -90,9 +92,18 @@ export class RunEnergy implements Attempts {
       const curve = curves.of(environment, machine);
       const site = this.#estate.siteOf(environment);
       const quality = machine.cores > 0 ? curve.quality : "estimated";
+      const isAccounted =
+        attempt.counted !== undefined ||
+        clusters.has(environment) ||
+        environments.some((name) => metering.hasMeter(name, node));
       closeAttempt(
         { ...attempt, environment },
-        { perCore: wattsPerCore(curve, machine.cores), quality, ratesAt: (time) => ratesAt(site, time) },
+        {
+          perCore: wattsPerCore(curve, machine.cores),
+          quality,
+          isAccounted,
+          ratesAt: (time) => ratesAt(site, time),
+        },
         entries,
       );
     }

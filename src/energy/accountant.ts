@@ -73,7 +73,6 @@ export class Accountant {
       this.#pass(signal),
     );
     await this.#stopReading();
-    await this.#settleRest().catch(() => undefined);
     await this.learner.close();
   }
 
@@ -83,7 +82,7 @@ export class Accountant {
     this.#reading?.books.forget(Date.now());
     const leads = await this.#lead();
     if (leads) this.#reading ??= this.#startReading();
-    else if (leads === false) await this.#stopReading().then(() => (this.#reading = this.latest = undefined));
+    else if (leads === false) await this.#stopReading();
     if (environments.length > 0)
       for (const learned of [curves.learned, serviceModels, pueModels]) await learned.refresh(store.sql);
     await this.#prepareRates(signal);
@@ -175,6 +174,8 @@ export class Accountant {
   async #stopReading(): Promise<void> {
     this.#reading?.stop.abort();
     await this.#reading?.done;
+    await this.#settleRest().catch(() => undefined);
+    this.#reading = this.latest = undefined;
   }
 
   /** A failure is logged once, and shown until a pass gets through. */

@@ -15,6 +15,9 @@ const USAGE_DELAY_MS = 90_000;
 /** Readings are kept in memory for so long while they cannot be stored. */
 const LONGEST_BACKLOG_MS = 30 * 60_000;
 
+/** A time further ahead than this was taken from a clock that has since been set back. */
+const MOST_SKEW_MS = 5 * 60_000;
+
 export class Bookkeeper {
   /** The start of the first window that is not written yet. */
   next: number;
@@ -42,7 +45,10 @@ export class Bookkeeper {
   forget(now: number): void {
     const { metering, clusters } = this.#estate;
     if (now - this.dueAt > LONGEST_BACKLOG_MS) this.next = this.startOfWindow(now - LONGEST_BACKLOG_MS);
-    for (const source of [metering, ...clusters.values()]) source.forget(this.next);
+    const wasSetBack = this.next > now + MOST_SKEW_MS;
+    if (wasSetBack) this.next = this.startOfWindow(now);
+    for (const source of [metering, ...clusters.values()])
+      source.forget(wasSetBack ? Number.MAX_VALUE : this.next);
   }
 
   /** `undefined` where this or another server has written it before. */
@@ -59,7 +65,8 @@ export class Bookkeeper {
       entries,
     );
     const isNew = await this.#store.writeFleeting(async (sql) => {
-      if (Number(await readSetting(sql, SETTLED)) > span.from) return false;
+      const until = Number(await readSetting(sql, SETTLED));
+      if (until > span.from && until < Date.now() + MOST_SKEW_MS) return false;
       await writeEntries(this.#store, sql, entries);
       await writeSetting(sql, SETTLED, String(span.to));
       return true;

@@ -1,4 +1,4 @@
-import { describe, expect, onTestFinished, test } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { booksOf, METER, MINUTE, nodeObject, podObject, START } from "../../test/support/energy.ts";
 import { newStore } from "../../test/support/store.ts";
 import { Zone } from "../time/zone.ts";
@@ -116,16 +116,21 @@ test("each node has the best figure that there is, and unknown is not zero", asy
     },
     { nodes },
   );
-  await world.minute({ watts: { standby: 9, switch: 60 }, cores: { given: 7.5, generic: 10 } });
+  const { problems } = await world.minute({
+    watts: { standby: 9, switch: 60 },
+    cores: { given: 7.5, generic: 10 },
+  });
   expect(await world.history("node")).toMatchObject([
     { name: "generic", watts: near(34.6 + 35), idle_watts: near(7.1 + 35), quality: 2 },
     { name: "given", watts: 350, idle_watts: 100, quality: 2 },
     { name: "silent", watts: null, cause: expect.stringContaining("its CPU use is not known") },
-    { name: "standby", watts: 9, idle_watts: 9, quality: 0 },
+    { name: "standby", watts: 9, quality: 0 },
     { name: "switch", watts: 60, quality: 0 },
   ]);
   const report = await world.report(["job"]);
-  expect(wattsBy("job", report).unknown).toEqual([60, 0]);
+  expect(wattsBy("job", report).unknown).toEqual([62, 0]);
+  expect(report.gaps).toEqual([{ environment: "kubernetes", seconds: 60 }]);
+  expect([...problems.keys()]).toEqual(["the meter of switch"]);
   expect(report.total).toMatchObject({ cost: null, gco2: null, quality: "estimated" });
 });
 
@@ -142,6 +147,49 @@ test("a rack's two PDUs are shared among its nodes that have no meter", async ()
     [150, 2],
     [450, 2],
   ]);
+});
+
+test.each([
+  ["whose nodes' use is not known", [nodeObject("n1")], { unknown: [400, 0], idle: [0, 200] }],
+  ["whose nodes are not known", [], { unknown: [600, 0] }],
+])("the energy of a rack %s is kept", async (_, nodes, expected) => {
+  const world = await open(
+    { meters: { pdu: { ...METER, nodes: ["n1"] } }, energy: { curves: CURVES } },
+    { nodes },
+  );
+  await world.minute({ watts: { pdu: 600 } });
+  expect(wattsBy("job", await world.report(["job"]))).toEqual(expected);
+});
+
+test("a node that is briefly not Ready keeps its unwritten windows, and a Pod with no sample is unknown", async () => {
+  const nodes = [nodeObject("n1")];
+  const world = await open({ energy: { curves: CURVES } }, { ...SHOP, nodes });
+  world.feed({ cores: { n1: 5, web: 4 } });
+  for (const status of ["Unknown", "True"]) {
+    nodes[0].status.conditions = [{ type: "Ready", status, lastTransitionTime: new Date().toISOString() }];
+    await world.relist();
+  }
+  await world.settle();
+  expect(wattsBy("service", await world.report(["service"]))).toMatchObject({
+    web: [160, 50],
+    unknown: [40, 0],
+  });
+});
+
+test("the books go on after the clock was a day ahead, and a report says for how long they were down", async () => {
+  const world = await open({ meters: { n1: METER } });
+  const minuteAt = async (time) => {
+    vi.setSystemTime(time);
+    world.books.forget(time);
+    world.books.next = Math.max(world.books.next, time);
+    return await world.minute({ watts: { n1: 600 }, cores: { n1: 1 } });
+  };
+  for (const time of [START, START + DAY_MS, START + 10 * MINUTE])
+    expect((await minuteAt(time)).span.from).toBe(time);
+  expect(await world.report(["node"])).toMatchObject({
+    total: { wh: near(20) },
+    gaps: [{ seconds: 58 * 60 }],
+  });
 });
 
 test("no window is counted twice, by whichever server", async () => {

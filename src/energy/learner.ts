@@ -3,6 +3,7 @@ import { setImmediate as nextTurn } from "node:timers/promises";
 import type { Store } from "../store/store.ts";
 import type { Account, SettledCluster } from "./attribution/account.ts";
 import { HOUR_MS } from "./attribution/amounts.ts";
+import { teaches } from "./attribution/draw.ts";
 import { type Machine, unknownMachine } from "./cluster/objects.ts";
 import type { Observation } from "./curves/alignment.ts";
 import { wattsPerCore } from "./curves/curves.ts";
@@ -35,12 +36,11 @@ export class Learner {
     const isDue = (lesson: Lesson<{ windows: number }> | undefined): boolean =>
       all ||
       !lesson ||
-      Date.now() - lesson.at >= Math.min(LONGEST_REST_MS, (lesson.model.windows * windowMs) / 10);
+      Math.abs(Date.now() - lesson.at) >= Math.min(LONGEST_REST_MS, (lesson.model.windows * windowMs) / 10);
     for (const cluster of clusters) {
       const { environment } = cluster;
-      for (const { machine, rawWatts, usedCores } of cluster.nodes) {
-        if (rawWatts === undefined || !usedCores || !isDue(curves.learned.get(environment, machine.name)))
-          continue;
+      for (const { machine } of cluster.nodes.filter(teaches)) {
+        if (!isDue(curves.learned.get(environment, machine.name))) continue;
         signal.throwIfAborted();
         await this.learnNode(environment, machine);
       }

@@ -15,7 +15,8 @@ export interface AmountColumns {
 export interface EnergyTables {
   /** Means from `at` over `span_ms`. A value that is null is unknown. */
   power_history: {
-    kind: "meter" | "node" | "service" | "facility";
+    /** A cluster has watts only where each of its nodes has, and a quality where any has. */
+    kind: "meter" | "node" | "service" | "cluster" | "facility";
     environment: string;
     name: string;
     at: number;
@@ -54,6 +55,8 @@ export interface EnergyTables {
     attempt: string;
     closed: 0 | 1;
     covered_ms: number;
+    /** The part of that for which its use was known. */
+    sampled_ms: number;
     cpu_seconds: number;
   };
   /** All of these can be learned again from the history. */

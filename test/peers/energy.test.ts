@@ -110,6 +110,25 @@ test("an import from Prometheus gives reports, a curve and a service model at on
     'none of the nodes of kubernetes, but such as "r1"',
   );
 
+  // What was estimated for a run before the cluster was followed.
+  const database = openSqlite(join(server.cwd, "data/ebbtide.db"));
+  database.exec(
+    `insert into energy_shares values (${(END - 3600) * 1000}, 3600000, 'kubernetes', 'n1', 'job', '', 'old', 500, 0, 0, 0, 0, 500, 500, 0, 500)`,
+  );
+  database.close();
+  const earlier = {
+    from: new Date((END - 86_400) * 1000),
+    to: new Date((END - 82_800) * 1000),
+    query: 'label_replace(vector(200), "node", "n1", "", "")',
+  };
+  expect(await server.ok("POST energy/import", earlier)).toMatchObject({
+    imported: 0,
+    problems: expect.arrayContaining([expect.stringContaining("energy.nodeLabel")]),
+  });
+  expect(await server.ok("POST energy/import", { ...earlier, withoutUsage: true })).toMatchObject({
+    imported: 12,
+  });
+
   const args = [
     "energy",
     "import",

@@ -71,6 +71,8 @@ export async function booksOf(store, config, { nodes = [], pods = [], files } = 
   return {
     estate,
     books,
+    /** Reads the nodes and Pods again, after a test has changed them. */
+    relist: () => cluster.inventory.read({ request }),
     /** `watts` by meter, where text is a failure; `cores` by node or workload. */
     feed({ watts = {}, cores = {} }) {
       const from = Date.now();

@@ -16,11 +16,12 @@ interface Options extends GlobalOptions, RangeFlags {
   query?: string;
   nodeLabel: string;
   withoutMeters?: boolean;
+  withoutUsage?: boolean;
 }
 
 /** A day at a time and the newest first, so that one which is cut short has kept the part that matters most. */
 export default async function importHistory(_operands: string[], options: Options): Promise<number> {
-  const { query, nodeLabel, withoutMeters } = options;
+  const { query, nodeLabel, withoutMeters, withoutUsage } = options;
   const range = readRange(options, "7d");
   const api = new ApiClient();
   const total: Imported = {
@@ -33,7 +34,7 @@ export default async function importHistory(_operands: string[], options: Option
   };
   for (let to = Math.min(range.to, Date.now()); to > range.from; ) {
     const from = Math.max(range.from, Math.floor((to - 1) / DAY_MS) * DAY_MS);
-    const body = { ...asQuery({ from, to }), query, nodeLabel, withoutMeters };
+    const body = { ...asQuery({ from, to }), query, nodeLabel, withoutMeters, withoutUsage };
     const { problems, ...counts } = await api.call<Imported>("POST", "/energy/import", { body });
     for (const key of Object.keys(counts) as (keyof typeof counts)[]) total[key] += counts[key];
     total.problems = [...new Set([...total.problems, ...problems])];

@@ -1,4 +1,5 @@
 import type * as z from "zod";
+import { formatDuration } from "../../formats/duration.ts";
 import type { energyReport } from "../../server/http/routes/energy.ts";
 import { ApiClient } from "../client/api.ts";
 import { type Columns, formatTable } from "../client/table.ts";
@@ -49,6 +50,10 @@ export default async function report(_operands: string[], options: Options): Pro
     if (found.total.cost === null) say("the cost is unknown, since energy.price had no value then");
     if (found.total.gco2 === null) say("CO2 is unknown, since energy.carbon had no value then");
   }
+  for (const { environment, seconds } of found.gaps)
+    say(
+      `warning: ${environment}: for ${formatDuration(seconds * 1000)} of this time, not all nodes have a figure; \`ebbtide energy export cluster\` shows when`,
+    );
   await sayProblems(api);
   return 0;
 }

@@ -53,7 +53,7 @@ export function addEnergyCommands(program: Command): void {
 
   withRange(energy.command("export"), "24h")
     .description("print the history of power as CSV")
-    .argument("[kind]", "node, meter, service or facility", "node")
+    .argument("[kind]", "node, meter, service, cluster or facility", "node")
     .option("--name <name>", "only this one")
     .option("-e, --environment <name>", "only this environment")
     .action(action(() => import("../energy/export.ts")));
@@ -63,5 +63,6 @@ export function addEnergyCommands(program: Command): void {
     .option("--query <promql>", "gives each node's watts (default: the queries of the prometheus meters)")
     .option("--node-label <name>", "the label of --query that holds the node's name", "node")
     .addOption(new Option("--without-meters", "take the nodes' power from their curves").conflicts("query"))
+    .option("--without-usage", "also store readings that have no container's use beside them")
     .action(action(() => import("../energy/import.ts")));
 }

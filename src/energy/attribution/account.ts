@@ -6,9 +6,9 @@ import type { Metering } from "../metering/metering.ts";
 import { ratesAt } from "../site/site.ts";
 import type { Span } from "../trace.ts";
 import type { Rates } from "./amounts.ts";
-import { drawsOf, type NodeWindow } from "./draw.ts";
+import { drawsOf, type NodeWindow, unclaimedIn } from "./draw.ts";
 import { observeRacks } from "./observe.ts";
-import { type ClusterWindow, settle } from "./settle.ts";
+import { type ClusterWindow, settle, wattsOfCluster } from "./settle.ts";
 import type { Share } from "./split.ts";
 
 export interface SettledCluster extends ClusterWindow {
@@ -31,13 +31,14 @@ export function account(
 ): Account {
   const { metering } = estate;
   const clusters = estate.environments.map((environment): SettledCluster => {
-    const nodes = nodesIn(environment);
+    const [seen, racks] = [nodesIn(environment), observeRacks(metering, environment, span)];
+    const nodes = [...seen, ...racks.flatMap((rack) => unclaimedIn(rack, seen))];
     const services = estate.services.filter(({ spec }) => spec.environment === environment);
     const window = {
       environment,
       span,
       nodes,
-      draws: drawsOf(nodes, observeRacks(metering, environment, span)),
+      draws: drawsOf(nodes, racks),
       loads: new Map(services.map(({ spec, load }) => [spec.name, load?.at(span.from)])),
       trouble: estate.clusters.get(environment)?.trouble,
     };
@@ -45,7 +46,30 @@ export function account(
     return { ...window, rates, shares: settle(window, rates, entries) };
   });
   recordMeters(metering, span, entries);
-  return { span, clusters, problems: recordFacilities(estate, span, clusters, entries) };
+  return {
+    span,
+    clusters,
+    problems: new Map([
+      ...strangersIn(metering, clusters),
+      ...recordFacilities(estate, span, clusters, entries),
+    ]),
+  };
+}
+
+/** A meter for a node that the cluster does not have, while one that it has is estimated, may well be that one's. */
+function* strangersIn(metering: Metering, clusters: SettledCluster[]): Generator<[string, string]> {
+  for (const { environment, nodes } of clusters) {
+    const known = new Set(
+      nodes.filter(({ machine }) => machine.cores > 0).map(({ machine }) => machine.name),
+    );
+    const stranger = [...metering.subjects("node", environment)].find((name) => !known.has(name));
+    const unmetered = nodes.find(({ presence, metered }) => presence > 0 && !metered)?.machine.name;
+    if (stranger !== undefined && unmetered !== undefined)
+      yield [
+        `the meter of ${stranger}`,
+        `${environment} has no such node, while ${unmetered} has no meter; if they are one machine, give the meter the node's name`,
+      ];
+  }
 }
 
 function recordMeters({ meters }: Metering, span: Span, entries: Entries): void {
@@ -77,11 +101,7 @@ function recordFacilities(
   for (const [cooling, own] of groupBy(clusters, ({ environment }) => estate.siteOf(environment).pue)) {
     if (typeof cooling === "number") continue;
     const { meter, itMeter } = cooling.spec;
-    const ofNodes = own
-      .flatMap(({ nodes, draws }) =>
-        nodes.map((node) => draws.get(node.machine.name)?.watts ?? (node.presence > 0 ? NaN : 0)),
-      )
-      .reduce((sum, watts) => sum + watts, 0);
+    const ofNodes = own.reduce((sum, cluster) => sum + (wattsOfCluster(cluster) ?? NaN), 0);
     const problem = cooling.record(
       span,
       wattsOf(meter),

@@ -1,7 +1,7 @@
 // What each node drew in one window, from the best source that there is.
 import { type PowerCurve, type Quality, wattsAt } from "../../contracts/power-curve.ts";
-import type { Machine, Owner } from "../cluster/objects.ts";
-import { HELD_GPU_WATTS } from "../curves/generic.ts";
+import { type Machine, type Owner, unknownMachine } from "../cluster/objects.ts";
+import { genericCurve, HELD_GPU_WATTS } from "../curves/generic.ts";
 import type { Metered } from "../metering/metering.ts";
 
 /** A Pod or an attempt. Its figures are means over the whole window, of which it was there for `presence`. */
@@ -33,6 +33,7 @@ export interface Draw {
 }
 
 export interface RackWindow {
+  name: string;
   watts: number;
   nodes: string[];
 }
@@ -43,12 +44,7 @@ export function drawsOf(nodes: readonly NodeWindow[], racks: readonly RackWindow
     const draw = measured(node) ?? (node.usedCores === undefined ? undefined : fromCurve(node));
     if (draw) draws.set(node.machine.name, draw);
   }
-  for (const rack of racks)
-    shareOut(
-      rack,
-      nodes.filter(({ machine }) => rack.nodes.includes(machine.name)),
-      draws,
-    );
+  for (const rack of racks) shareOut(rack, nodes, draws);
   return draws;
 }
 
@@ -62,6 +58,18 @@ export function gapOf(
   return presence === 0
     ? "it has no meter, and is not Ready"
     : (trouble ?? "it has no meter, and its CPU use is not known");
+}
+
+/** Of a node that is off and has no meter, there is nothing to say. */
+export function isExpected({ presence, metered }: NodeWindow): boolean {
+  return presence > 0 || metered !== undefined;
+}
+
+/** Whether a curve may be learned from it. Nothing tells how busy a GPU is. */
+export function teaches(node: NodeWindow): boolean {
+  return (
+    node.rawWatts !== undefined && node.presence === 1 && node.usedCores !== undefined && heldGpus(node) === 0
+  );
 }
 
 export function useOf({ machine, usedCores = 0, presence }: NodeWindow): number {
@@ -99,21 +107,35 @@ function fromCurve(node: NodeWindow): Draw | undefined {
   };
 }
 
+/** A rack as a machine of its own, where none of its nodes can take what its meter shows beyond theirs. */
+export function unclaimedIn(rack: RackWindow, nodes: readonly NodeWindow[]): NodeWindow[] {
+  const { rest, guesses } = restOf(rack, nodes);
+  // One that does not list its nodes may hold any of them.
+  if (guesses.size > 0 || rest <= 0 || (rack.nodes.length === 0 && nodes.length > 0)) return [];
+  const machine = unknownMachine(`rack ${rack.name}`);
+  return [{ machine, curve: genericCurve(machine), presence: 0, metered: { watts: rest }, consumers: [] }];
+}
+
 /** What a rack's meter shows beyond its metered nodes goes to the others, in proportion to their curves. */
-function shareOut(rack: RackWindow, members: NodeWindow[], draws: Map<string, Draw>): void {
-  const total = (all: (Draw | undefined)[]): number => all.reduce((sum, draw) => sum + (draw?.watts ?? 0), 0);
-  const rest = rack.watts - total(members.map(measured));
-  const others = members.filter((node) => !measured(node));
-  const guesses = others.map(fromCurve);
-  const factor = rest / total(guesses);
-  if (!(factor > 0 && Number.isFinite(factor))) return;
-  for (const [index, { machine }] of others.entries()) {
-    const guess = guesses[index];
-    if (guess)
-      draws.set(machine.name, {
-        watts: guess.watts * factor,
-        idleWatts: guess.idleWatts * factor,
-        quality: "estimated",
-      });
+function shareOut(rack: RackWindow, nodes: readonly NodeWindow[], draws: Map<string, Draw>): void {
+  const { rest, guesses } = restOf(rack, nodes);
+  const factor = rest / [...guesses.values()].reduce((sum, { watts }) => sum + watts, 0);
+  if (factor <= 0) return;
+  for (const [name, { watts, idleWatts }] of guesses)
+    draws.set(name, { watts: watts * factor, idleWatts: idleWatts * factor, quality: "estimated" });
+}
+
+function restOf(
+  rack: RackWindow,
+  nodes: readonly NodeWindow[],
+): { rest: number; guesses: Map<string, Draw> } {
+  const guesses = new Map<string, Draw>();
+  let rest = rack.watts;
+  for (const node of nodes.filter(({ machine }) => rack.nodes.includes(machine.name))) {
+    const { machine, metered, presence, usedCores = (machine.cores * presence) / 2 } = node;
+    const guess = metered?.watts === undefined ? fromCurve({ ...node, usedCores }) : undefined;
+    rest -= metered?.watts ?? 0;
+    if (guess?.watts) guesses.set(machine.name, guess);
   }
+  return { rest, guesses };
 }

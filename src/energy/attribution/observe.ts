@@ -22,14 +22,13 @@ export function observeNodes(sources: Sources, span: Span, attempts: readonly En
   const { environment, cluster, metering, curves } = sources;
   const ms = span.to - span.from;
   const consumersOn = groupBy(consumersIn(sources, span, attempts), ({ node }) => node);
-  const names = new Set([
-    ...(cluster?.inventory.nodes.keys() ?? []),
-    ...metering.subjects("node", environment),
-  ]);
+  // Under a name that is not the node's, a meter for many nodes would count each of them a second time.
+  const metered = metering.subjects("node", environment, { ownOnly: Boolean(cluster?.inventory.nodes.size) });
+  const names = new Set([...(cluster?.inventory.nodes.keys() ?? []), ...metered]);
   return [...names].map((name) => {
     const facts = cluster?.inventory.nodes.get(name);
     const machine = facts ?? unknownMachine(name);
-    const upMs = facts ? overlapOf(facts.up, span) : 0;
+    const upMs = facts?.up.reduce((sum, up) => sum + overlapOf(up, span), 0) ?? 0;
     const lagMs = curves.lagOf(environment, name);
     const meter = { kind: "node", environment, subject: name } as const;
     const cores = upMs > 0 ? cluster?.usage.mean(name, "cores", span) : undefined;
@@ -39,7 +38,7 @@ export function observeNodes(sources: Sources, span: Span, attempts: readonly En
       presence: upMs / ms,
       metered: metering.over(meter, { from: span.from + lagMs, to: span.to + lagMs }),
       rawWatts: metering.over(meter, span)?.watts,
-      usedCores: facts && upMs === 0 ? 0 : cores && (cores * upMs) / ms,
+      usedCores: cores && (cores * upMs) / ms,
       // A Pod stays bound to a node that is off.
       consumers: facts && upMs === 0 ? [] : (consumersOn.get(name) ?? []),
     };
@@ -52,7 +51,7 @@ export function observeRacks(metering: Metering, environment: string, span: Span
     const nodes = metering.meters.flatMap(({ spec }) =>
       spec.kind === "rack" && spec.environment === environment && spec.subject === subject ? spec.nodes : [],
     );
-    return watts === undefined ? [] : { watts, nodes };
+    return watts === undefined ? [] : { name: subject, watts, nodes };
   });
 }
 
@@ -91,7 +90,7 @@ function* consumersIn(
     const { id, job, node } = attempt;
     // Several environments may be one cluster, whose Pods then say which attempts are its own.
     if (overlapOf(attempt, span) === 0 || !(ended.get(id) || attempt.environment === environment)) continue;
-    const unseen = { key: "", namespace: "", reservedCores: 0, gpus: 0 };
+    const unseen = { key: "", namespace: "(unknown)", reservedCores: 0, gpus: 0 };
     const consumer = consumerOf({
       ...(ended.get(id) ?? unseen),
       part: "job",
@@ -100,6 +99,8 @@ function* consumersIn(
       attempt: id,
       life: attempt,
     });
-    yield { ...consumer, cores: coresOf(attempt, span) ?? consumer.cores };
+    const most = cluster?.inventory.nodes.get(node)?.cores ?? Infinity;
+    const cores = coresOf(attempt, span) ?? consumer.cores;
+    yield { ...consumer, cores: cores && Math.min(cores, most) };
   }
 }

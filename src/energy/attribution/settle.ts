@@ -3,7 +3,7 @@ import { groupBy } from "../../formats/maps.ts";
 import type { Entries } from "../history/entries.ts";
 import type { Span } from "../trace.ts";
 import { amountsOf, QUALITIES, type Rates } from "./amounts.ts";
-import { type Consumer, type Draw, gapOf, heldGpus, type NodeWindow, useOf } from "./draw.ts";
+import { type Consumer, type Draw, gapOf, isExpected, teaches, type NodeWindow, useOf } from "./draw.ts";
 import { ownerOf, type Share, split } from "./split.ts";
 
 export interface ClusterWindow {
@@ -30,15 +30,40 @@ export function settle(window: ClusterWindow, rates: Rates, entries: Entries): S
       const { of } = share;
       const amounts = amountsOf(share, ms, draw.quality, rates);
       entries.share({ environment, node: node.machine.name }, ownerOf(share), span.from, amounts);
-      if (typeof of !== "string" && of.attempt)
-        entries.credit(of.attempt, amounts, {
-          coveredMs: of.presence * ms,
-          cpuSeconds: ((of.cores ?? 0) * ms) / 1000,
-        });
+      if (typeof of === "string" || !of.attempt) continue;
+      const row = entries.credit(of.attempt, amounts);
+      row.covered_ms += of.presence * ms;
+      row.sampled_ms += of.cores === undefined ? 0 : of.presence * ms;
+      row.cpu_seconds += ((of.cores ?? 0) * ms) / 1000;
     }
   }
+  recordCluster(window, entries);
   recordServices(window, all, entries);
   return all;
+}
+
+/** `undefined` unless each node has a figure. */
+export function wattsOfCluster({ nodes, draws }: ClusterWindow): number | undefined {
+  const sum = nodes
+    .filter(isExpected)
+    .reduce((known, { machine }) => known + (draws.get(machine.name)?.watts ?? NaN), 0);
+  return Number.isNaN(sum) || nodes.length === 0 ? undefined : sum;
+}
+
+function recordCluster(window: ClusterWindow, entries: Entries): void {
+  const { environment, span, nodes, draws, trouble = "no node is known" } = window;
+  const [watts, all] = [wattsOfCluster(window), [...draws.values()]];
+  const lacking = nodes.find((node) => isExpected(node) && !draws.has(node.machine.name));
+  entries.record({ kind: "cluster", environment, name: "" }, span, {
+    watts,
+    idle_watts: watts && all.reduce((sum, { idleWatts }) => sum + idleWatts, 0),
+    quality:
+      all.length > 0
+        ? QUALITIES.findLastIndex((grade) => all.some(({ quality }) => quality === grade))
+        : undefined,
+    cause:
+      watts !== undefined ? undefined : lacking ? `the node ${lacking.machine.name} has no figure` : trouble,
+  });
 }
 
 function recordNode(
@@ -47,20 +72,14 @@ function recordNode(
   draw: Draw | undefined,
   entries: Entries,
 ): void {
-  // Where it is off and has no meter, there is nothing to say.
-  if (node.presence === 0 && !node.metered) return;
-  const teaches =
-    node.rawWatts !== undefined &&
-    node.presence === 1 &&
-    node.usedCores !== undefined &&
-    heldGpus(node) === 0;
+  if (!isExpected(node)) return;
   entries.record({ kind: "node", environment, name: node.machine.name }, span, {
     watts: draw?.watts,
     idle_watts: draw?.idleWatts,
     quality: draw && QUALITIES.indexOf(draw.quality),
-    raw_watts: teaches ? node.rawWatts : undefined,
+    raw_watts: teaches(node) ? node.rawWatts : undefined,
     cores: node.usedCores,
-    cpu_share: teaches ? useOf(node) : undefined,
+    cpu_share: teaches(node) ? useOf(node) : undefined,
     cause: gapOf(node, draw, trouble),
   });
 }

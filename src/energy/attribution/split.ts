@@ -44,7 +44,8 @@ export function split(node: NodeWindow, { watts, idleWatts, quality }: Draw): Sh
   return [
     ...shares,
     {
-      of: usedCores === undefined ? "unknown" : "system",
+      of:
+        usedCores === undefined || consumers.some(({ cores }) => cores === undefined) ? "unknown" : "system",
       activeWatts: restOf("activeWatts", active),
       idleWatts: 0,
       quality,

@@ -26,7 +26,7 @@ export class Cadvisor implements UsageSource {
 
   async sample(nodes: string[], signal: AbortSignal): Promise<Sample[]> {
     const to = Math.floor((Date.now() - LEAST_RATE_MS / 2) / STEP_MS) * STEP_MS;
-    const from = Math.max(this.#readUntil, to - 4 * STEP_MS);
+    const from = Math.max(this.#readUntil > to ? 0 : this.#readUntil, to - 4 * STEP_MS);
     if (from >= to) return [];
     const samples = await this.between({ from, to, stepMs: STEP_MS }, signal);
     this.#readUntil = to;

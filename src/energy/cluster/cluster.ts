@@ -52,9 +52,11 @@ export class Cluster {
       let source: UsageSource | undefined;
       const sample = async (): Promise<number | void> => {
         const began = Date.now();
-        this.usage.add(
-          await sampleFrom((source ??= await usageSourceOf(this.setup, client)), this.inventory, signal),
-        );
+        // One that fails is chosen anew, since Metrics Server may have come or gone.
+        const chosen = source ?? (await usageSourceOf(this.setup, client));
+        source = undefined;
+        this.usage.add(await sampleFrom(chosen, this.inventory, signal));
+        source = chosen;
         this.#trouble = undefined;
         // The first pass may come before the list of nodes.
         return this.inventory.trouble ? 2000 : Math.max(1000, SAMPLE_MS - (Date.now() - began));

@@ -3,7 +3,7 @@ import type { KubernetesClient } from "../../clients/kubernetes/client.ts";
 import { listObjects, watchObjects } from "../../clients/kubernetes/watch.ts";
 import { errorText } from "../../formats/thrown.ts";
 import type { Span } from "../trace.ts";
-import { type NodeFacts, type Ownership, type PodFacts, readNode, readPod } from "./objects.ts";
+import { endedAt, type NodeFacts, type Ownership, type PodFacts, readNode, readPod } from "./objects.ts";
 
 const NODES = { path: "/api/v1/nodes", query: {}, roundSeconds: 300 };
 const PODS = {
@@ -34,7 +34,7 @@ export class Inventory {
   }
 
   isRunning(node: string): boolean | undefined {
-    return this.#troubles.has("nodes") ? undefined : this.nodes.get(node)?.up.to === Infinity;
+    return this.#troubles.has("nodes") ? undefined : this.nodes.get(node)?.up.at(-1)?.to === Infinity;
   }
 
   /** One look, with no watch. */
@@ -85,10 +85,9 @@ export class Inventory {
 
   forget(before: number): void {
     for (const [uid, { life }] of this.pods) if (life.to < before) this.pods.delete(uid);
-    for (const name of this.#deletedNodes) {
-      if ((this.nodes.get(name)?.up.to ?? 0) >= before) continue;
-      this.nodes.delete(name);
-      this.#deletedNodes.delete(name);
+    for (const [name, node] of this.nodes) {
+      node.up = node.up.filter(({ to }) => to >= before);
+      if (node.up.length === 0 && this.#deletedNodes.delete(name)) this.nodes.delete(name);
     }
   }
 
@@ -103,7 +102,7 @@ export class Inventory {
   #storeNode(node: NodeFacts, deleted: boolean): void {
     this.nodes.set(node.name, node);
     this.#deletedNodes[deleted ? "add" : "delete"](node.name);
-    if (deleted) endNow(node.up);
+    if (deleted) node.up = endedAt(node.up, Date.now());
   }
 
   #replaceNodes(all: NodeFacts[]): void {

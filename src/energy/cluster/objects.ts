@@ -18,8 +18,8 @@ export interface Machine {
 }
 
 export interface NodeFacts extends Machine {
-  /** When it has last been Ready. `to` is infinite while it is. */
-  up: Span;
+  /** When it has been Ready lately, in order. The last `to` is infinite while it is. */
+  up: Span[];
 }
 
 export interface Owner {
@@ -49,18 +49,24 @@ export function readNode({ metadata, status }: V1Node, now: number, before?: Nod
   const cores = amountOf(status?.capacity?.cpu) || amountOf(status?.allocatable?.cpu);
   // With time-slicing one card is offered as several, and only the label counts the real ones.
   const cards = Number(metadata?.labels?.["nvidia.com/gpu.count"]);
-  const { from = since, to = since } = before?.up ?? {};
+  const up = before?.up ?? [];
+  const isReady = ready?.status === "True";
   return {
     name: metadata?.name ?? "",
     labels: metadata?.labels ?? {},
     cores,
     allocatable: amountOf(status?.allocatable?.cpu) || cores,
     gpus: cards > 0 ? cards : gpusIn(status?.capacity),
-    up:
-      ready?.status === "True"
-        ? { from: to === Infinity ? from : since, to: Infinity }
-        : { from, to: Math.min(to, since) },
+    up: isReady
+      ? up.at(-1)?.to === Infinity
+        ? up
+        : [...up, { from: Math.max(since, up.at(-1)?.to ?? 0), to: Infinity }]
+      : endedAt(up, since),
   };
+}
+
+export function endedAt(spans: Span[], time: number): Span[] {
+  return spans.map(({ from, to }) => ({ from, to: to === Infinity ? time : to }));
 }
 
 export interface Ownership {

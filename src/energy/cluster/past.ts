@@ -12,6 +12,8 @@ import { type PodFacts, unknownMachine } from "./objects.ts";
 /** What controllers put behind a workload's name: a template's hash or a time, and then an ordinal or five letters. */
 const SUFFIX = /(?:(?:-[bcdfghjklmnpqrstvwxz\d]{8,10})?-[bcdfghjklmnpqrstvwxz\d]{5}|-[\da-f]{16}|-\d+)$/;
 
+const OF_A_JOB = /-[\da-f]{16}$/;
+
 export class Past {
   readonly #inventory: Inventory;
   readonly #setup: ClusterSetup | undefined;
@@ -79,7 +81,7 @@ export class Past {
       (known) => known.namespace === namespace && (known.workload ?? known.name) === workload,
     );
     const {
-      part = "service",
+      part = OF_A_JOB.test(of) ? "job" : "service",
       name = service?.name ?? workload,
       isConfigured = service !== undefined,
       reservedCores = 0,

@@ -1,6 +1,7 @@
 import type { PowerCurve } from "../../contracts/power-curve.ts";
 import { hasLabels, type Machine } from "../cluster/objects.ts";
 import type { Learned } from "../history/learned.ts";
+import type { Metering } from "../metering/metering.ts";
 import type { CurveSpec } from "../settings/sections.ts";
 import { genericCurve } from "./generic.ts";
 import type { LearnedCurve } from "./learning.ts";
@@ -8,16 +9,24 @@ import type { LearnedCurve } from "./learning.ts";
 /** The best curve that is known for each node. */
 export class Curves {
   readonly learned: Learned<LearnedCurve>;
+  readonly #metering: Pick<Metering, "hasMeter">;
   readonly #configured: readonly CurveSpec[];
 
-  constructor(configured: readonly CurveSpec[], learned: Learned<LearnedCurve>) {
+  constructor(
+    configured: readonly CurveSpec[],
+    learned: Learned<LearnedCurve>,
+    metering: Pick<Metering, "hasMeter">,
+  ) {
+    this.#metering = metering;
     this.#configured = configured;
     this.learned = learned;
   }
 
   of(environment: string, machine: Machine): PowerCurve {
     const learned = this.learned.get(environment, machine.name)?.model;
-    if (!learned) return this.priorOf(machine);
+    // Once its meter is gone, nothing would ever correct what was learned.
+    const isOverruled = !this.#metering.hasMeter(environment, machine.name) && this.#indexFor(machine) >= 0;
+    if (!learned || isOverruled) return this.priorOf(machine);
     const [least, most] = learned.range.map((use) => Math.round(use * 100));
     return {
       watts: learned.watts,
@@ -27,10 +36,7 @@ export class Curves {
   }
 
   priorOf(machine: Machine): PowerCurve {
-    const index = this.#configured.findIndex(
-      ({ nodes, selector = {} }) =>
-        (nodes?.includes(machine.name) ?? true) && hasLabels(machine.labels, selector),
-    );
+    const index = this.#indexFor(machine);
     const watts = this.#configured[index]?.watts;
     return watts ? { watts, quality: "estimated", source: `energy.curves[${index}]` } : genericCurve(machine);
   }
@@ -41,6 +47,12 @@ export class Curves {
 
   get longestLagMs(): number {
     return this.learned.all().reduce((most, { model }) => Math.max(most, model.lagMs), 0);
+  }
+
+  #indexFor({ name, labels }: Machine): number {
+    return this.#configured.findIndex(
+      ({ nodes, selector = {} }) => (nodes?.includes(name) ?? true) && hasLabels(labels, selector),
+    );
   }
 }
 

@@ -19,6 +19,9 @@ export const MEANS = [
   "celsius",
 ] as const;
 
+/** The share of a run on a machine that has no figures of its own. A Pod has a namespace. */
+export const STAND_IN = { part: "job", namespace: "" } as const;
+
 export type HistoryRow = Insertable<EnergyTables["power_history"]>;
 export type ShareRow = EnergyTables["energy_shares"];
 export type AttemptRow = EnergyTables["attempt_energy"];
@@ -63,20 +66,15 @@ export class Entries {
       );
   }
 
-  credit(attempt: string, amounts: Amounts, counted: { coveredMs: number; cpuSeconds: number }): AttemptRow {
-    const row = remember(
-      this.attempts,
+  credit(attempt: string, amounts: Amounts): AttemptRow {
+    const fresh = (): AttemptRow => ({
       attempt,
-      (): AttemptRow => ({
-        attempt,
-        closed: 0,
-        covered_ms: 0,
-        cpu_seconds: 0,
-        ...noAmounts(),
-      }),
-    );
-    row.covered_ms += counted.coveredMs;
-    row.cpu_seconds += counted.cpuSeconds;
-    return addAmounts(row, amounts);
+      closed: 0,
+      covered_ms: 0,
+      sampled_ms: 0,
+      cpu_seconds: 0,
+      ...noAmounts(),
+    });
+    return addAmounts(remember(this.attempts, attempt, fresh), amounts);
   }
 }

@@ -16,7 +16,7 @@ const OF_HISTORY = [
   "cause",
   ...MEANS,
 ] as const;
-const OF_ATTEMPTS = [...AMOUNTS, "closed", "covered_ms", "cpu_seconds"] as const;
+const OF_ATTEMPTS = [...AMOUNTS, "closed", "covered_ms", "sampled_ms", "cpu_seconds"] as const;
 /** So few that SQLite's statement is kept, and so many that PostgreSQL's round trips do not count. */
 const ROWS_AT_ONCE = { sqlite: 50, postgres: 500 };
 

@@ -12,7 +12,7 @@ import {
   HOUR_MS,
   noAmounts,
 } from "../attribution/amounts.ts";
-import type { Span } from "../trace.ts";
+import { overlapOf, type Span } from "../trace.ts";
 import type { ShareRow } from "./entries.ts";
 import { DAY_MS } from "./thinning.ts";
 
@@ -36,11 +36,17 @@ export interface Line extends EnergyFigures, Partial<Record<(typeof OWNERS)[numb
   rest?: "jobs" | "services" | "system" | "idle" | "unknown";
 }
 
+/** For so long in the range, between its first and its latest window, some node of a cluster has no figure. */
+export interface Gap {
+  environment: string;
+  seconds: number;
+}
+
 /** The range comes back widened to the hours, or the days, that are stored. */
 export async function report(
   sql: Sql,
   query: ReportQuery,
-): Promise<Span & { items: Line[]; total: EnergyFigures }> {
+): Promise<Span & { items: Line[]; total: EnergyFigures; gaps: Gap[] }> {
   const lines = new Map<string, { key: Partial<Line>; amounts: Amounts }>();
   const total = noAmounts();
   const range = {
@@ -66,7 +72,27 @@ export async function report(
       (a, b) =>
         (a.period ?? "").localeCompare(b.period ?? "") || Number(!!a.rest) - Number(!!b.rest) || b.wh - a.wh,
     );
-  return { ...range, items, total: figuresOf(total) };
+  return { ...range, items, total: figuresOf(total), gaps: await gapsIn(sql, range, query.environment) };
+}
+
+async function gapsIn(sql: Sql, { from, to }: Span, only: string | undefined): Promise<Gap[]> {
+  const gaps: Gap[] = [];
+  const ofClusters = sql.selectFrom("power_history").where("kind", "=", "cluster");
+  for (const { environment } of await ofClusters.select("environment").distinct().execute()) {
+    if (environment !== (only ?? environment)) continue;
+    const own = ofClusters.where((where) => where.and({ environment, name: "" }));
+    const endAt = (side: "asc" | "desc"): Promise<{ at: number; span_ms: number }> =>
+      own.select(["at", "span_ms"]).orderBy("at", side).limit(1).executeTakeFirstOrThrow();
+    const [first, last] = [await endAt("asc"), await endAt("desc")];
+    const { covered } = await own
+      .select(({ fn }) => fn.sum<number | null>("covered_ms").as("covered"))
+      .where("at", ">=", from)
+      .where("at", "<", to)
+      .executeTakeFirstOrThrow();
+    const ms = overlapOf({ from, to }, { from: first.at, to: last.at + last.span_ms }) - (covered ?? 0);
+    if (ms > 0) gaps.push({ environment, seconds: ms / 1000 });
+  }
+  return gaps;
 }
 
 /** A few hours or days at a time, so that a long report does not hold the server up. */

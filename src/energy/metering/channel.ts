@@ -9,6 +9,8 @@ export class Channel {
   readonly watts = new Trace();
   /** The latest poll. It has either watts or the cause of its gap. */
   latest: { at: number; watts?: number; cause?: string } | undefined;
+  /** When the meter last gave a value for it, true or not. */
+  namedAt = 0;
   readonly #everyMs: number;
   readonly #maxWatts: number;
   readonly #gaps: (Span & { cause: string })[] = [];
@@ -26,6 +28,7 @@ export class Channel {
 
   /** Gives why it is rejected, if it is. `whyNotZero` is set where what it measures cannot be drawing nothing. */
   take({ watts, wattHours }: MeterReading, at: number, whyNotZero: string | undefined): string | undefined {
+    this.namedAt = at;
     const rejection =
       watts === undefined
         ? this.#takeCounter(wattHours, at, whyNotZero)

@@ -126,6 +126,23 @@ test("a node's own meter goes before one for many nodes, which reports a node th
   ]);
 });
 
+test("a feed for many nodes that has never answered leaves them unmeasured, and a node that has gone is let go", () => {
+  const made = metering(
+    [
+      { subject: "m0", feed: "a" },
+      { subject: "m1", feed: "b" },
+    ],
+    () => false,
+  );
+  const [a, b] = made.meters;
+  for (const at of [0, 30_000, 60_000]) made.take(a, { readings: [{ node: "n1", watts: 150 }] }, at);
+  made.take(b, { cause: "refused" }, 0);
+  expect(made.over(NODE, MINUTE)).toEqual({ cause: "m1: refused" });
+  made.take(a, { readings: [{ node: "n2", watts: 150 }] }, 3_600_000);
+  made.forget(3_600_000);
+  expect([[...a.channels.keys()], made.hasMeter("e", "n1")]).toEqual([["n2"], false]);
+});
+
 test("a dead, a slow and a hanging meter delay no other, and each shows its cause", async () => {
   vi.useFakeTimers({ now: 0 });
   onTestFinished(() => vi.useRealTimers());

@@ -10,6 +10,9 @@ const DEFAULT_EVERY_MS = 15_000;
 /** Polls begin at once for a few meters, and are spread over the interval for many. */
 const SPACING_MS = 50;
 
+/** After so long, a node that a meter for many has left out is taken to have gone. */
+const LEFT_OUT_MS = 600_000;
+
 export interface OpenMeter {
   spec: MeterSpec;
   meter: Meter;
@@ -86,28 +89,50 @@ export class Metering {
     }
   }
 
-  /** The nodes or racks of an environment that have a meter. */
-  subjects(kind: MeterSpec["kind"], environment: string): Set<string> {
-    const own = this.meters.filter(({ spec }) => spec.kind === kind && spec.environment === environment);
-    return new Set(own.flatMap(({ channels }) => [...channels.keys()]));
+  /** The nodes or racks of an environment that have a meter; with `ownOnly`, not just one for many nodes. */
+  subjects(kind: MeterSpec["kind"], environment: string, { ownOnly = false } = {}): Set<string> {
+    const meters = this.meters.filter(({ spec }) => spec.kind === kind && spec.environment === environment);
+    return new Set(
+      meters.flatMap(({ spec, channels }) =>
+        [...channels.keys()].filter((subject) => !ownOnly || subject === spec.subject),
+      ),
+    );
+  }
+
+  hasMeter(environment: string, node: string): boolean {
+    return this.#sources.has(keyOf({ kind: "node", environment }, node));
   }
 
   /** The sum of its feeds, each of which must cover half the span. `undefined` where it has no meter. */
   over(spec: Pick<MeterSpec, "kind" | "environment" | "subject">, span: Span): Metered | undefined {
     const feeds = this.#feedsOf(spec, spec.subject);
     let watts = 0;
-    for (const { spec: feed, channels } of feeds) {
+    for (const { spec: feed, channels, failure } of feeds) {
       const channel = channels.get(spec.subject);
       const seen = channel?.watts.over(span);
       if (!seen || seen.coveredMs < (span.to - span.from) / 2)
-        return { cause: `${feed.name}: ${channel?.causeIn(span) ?? "too few readings"}` };
+        return { cause: `${feed.name}: ${channel?.causeIn(span) ?? failure ?? "too few readings"}` };
       watts += seen.mean;
     }
     return feeds.length > 0 ? { watts } : undefined;
   }
 
   forget(before: number): void {
-    for (const { channels } of this.meters) for (const channel of channels.values()) channel.forget(before);
+    for (const state of this.meters) {
+      for (const [subject, channel] of state.channels) {
+        channel.forget(before);
+        const isGone =
+          subject !== state.spec.subject &&
+          channel.namedAt < before - LEFT_OUT_MS &&
+          state.failure === undefined;
+        if (!isGone || this.#isRunning(state.spec.environment, subject)) continue;
+        state.channels.delete(subject);
+        const key = keyOf(state.spec, subject);
+        const rest = this.#sources.get(key)?.filter((source) => source !== state) ?? [];
+        if (rest.length > 0) this.#sources.set(key, rest);
+        else this.#sources.delete(key);
+      }
+    }
   }
 
   #channel(state: MeterState, subject: string): Channel {
@@ -118,15 +143,27 @@ export class Metering {
     });
   }
 
-  #sourcesOf({ kind, environment }: Pick<MeterSpec, "kind" | "environment">, subject: string): MeterState[] {
-    return remember(this.#sources, `${kind} ${environment} ${subject}`, () => []);
+  #sourcesOf(spec: Pick<MeterSpec, "kind" | "environment">, subject: string): MeterState[] {
+    return remember(this.#sources, keyOf(spec, subject), () => []);
   }
 
   /** A node's own meter goes before one for many nodes, since they would measure the same thing. */
   #feedsOf(spec: Pick<MeterSpec, "kind" | "environment">, subject: string): MeterState[] {
-    const sources = this.#sourcesOf(spec, subject);
+    const sources = this.#sources.get(keyOf(spec, subject)) ?? [];
     if (spec.kind !== "node") return sources;
-    return sources[0]?.spec.feed ? sources.filter((source) => source.spec.feed) : sources.slice(0, 1);
+    const [first] = sources;
+    if (!first?.spec.feed) return sources.slice(0, 1);
+    const feeds = sources.filter((source) => source.spec.feed);
+    if (first.spec.subject === subject) return feeds.filter((feed) => feed.spec.subject === subject);
+    // A feed for many nodes that has never answered has named none of them, and may be the other half of each.
+    const mute = this.meters.filter(
+      ({ spec: other, counts }) =>
+        other.feed &&
+        other.environment === spec.environment &&
+        other.subject === other.name &&
+        counts.accepted + counts.rejected === 0,
+    );
+    return [...feeds, ...mute];
   }
 
   #whyNotZero(state: MeterState, subject: string): string | undefined {
@@ -141,6 +178,10 @@ export class Metering {
     }
     return undefined;
   }
+}
+
+function keyOf({ kind, environment }: Pick<MeterSpec, "kind" | "environment">, subject: string): string {
+  return `${kind} ${environment} ${subject}`;
 }
 
 /** Several readings of one thing, as of its outlets, are summed. */

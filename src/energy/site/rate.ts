@@ -36,7 +36,9 @@ export function timeOfDayRate({ timeOfDay = [], timezone = new Zone("UTC"), scal
 }
 
 export function queryRate(prometheus: PrometheusClient, query: string, scale = 1, holdMs = HOLD_MS): Rate {
-  let points: [number, number][] = [];
+  // Apart, so that an import and the live books cannot push out each other's values.
+  let past: [number, number][] = [];
+  let recent: [number, number][] = [];
   return {
     prepare: async ({ from, to, stepMs }, signal) => {
       // A rate looks back, so each step is asked for just before its end.
@@ -44,17 +46,17 @@ export function queryRate(prometheus: PrometheusClient, query: string, scale = 1
       const found = await prometheus.series(query, { from: from + offset, to, stepMs }, signal);
       if (found.length > 1)
         throw new Error(`the query gives ${found.length} series; narrow it, or sum it, to one`);
-      const kept = points.filter(([at]) => at < from || at >= to).slice(-MOST_POINTS);
       const fresh = (found[0]?.points ?? []).map(([at, value]): [number, number] => [
         at - offset,
         value * scale,
       ]);
-      points = [...kept, ...fresh].sort(([a], [b]) => a - b);
+      if (to < Date.now() - HOLD_MS) past = fresh;
+      else recent = [...recent.filter(([at]) => at < from).slice(-MOST_POINTS), ...fresh];
       if (fresh.length === 0) throw new Error("the query gives nothing, or NaN");
     },
     at: (time) => {
-      const [at = -Infinity, value] = points.findLast(([from]) => from <= time) ?? [];
-      return time - at <= holdMs ? value : undefined;
+      const held = [recent, past].map((points) => points.findLast(([from]) => from <= time));
+      return held.find((point) => point && time - point[0] <= holdMs)?.[1];
     },
   };
 }

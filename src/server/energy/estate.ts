@@ -31,6 +31,11 @@ export async function openEstate(
   );
   const meters: OpenMeter[] = [];
   for (const spec of specs.meters) meters.push({ spec, meter: await host.create(host.meterUse(spec.name)) });
+  const metering = new Metering(
+    meters,
+    (environment, node) => clusters.get(environment)?.inventory.isRunning(node),
+    journal,
+  );
   const common = await rates.site(energy, ["energy"]);
   const sites = new Map<string, Site>();
   for (const [name, own] of Object.entries(energy.clusters ?? {}))
@@ -40,12 +45,8 @@ export async function openEstate(
     currency: energy.currency,
     environments: [...new Set([...specs.clusters, ...specs.meters.map(({ environment }) => environment)])],
     clusters,
-    metering: new Metering(
-      meters,
-      (environment, node) => clusters.get(environment)?.inventory.isRunning(node),
-      journal,
-    ),
-    curves: new Curves(energy.curves, new Learned("node")),
+    metering,
+    curves: new Curves(energy.curves, new Learned("node"), metering),
     services: specs.services.map((spec) => {
       const path = ["services", spec.name, "load"];
       // An old value must not stand in for a missing one.

@@ -24,7 +24,8 @@ export const energy: Migration = ({ name, dialect }) => {
       primary key (span_ms, at, environment, node, part, namespace, name)) ${compact}`,
     `create table attempt_energy (
       attempt ${name} not null, closed integer not null,
-      covered_ms double precision not null, cpu_seconds double precision not null, ${AMOUNTS},
+      covered_ms double precision not null, sampled_ms double precision not null,
+      cpu_seconds double precision not null, ${AMOUNTS},
       primary key (attempt)) ${compact}`,
     `create table energy_models (
       kind ${name} not null, environment ${name} not null, name ${name} not null, learned_at bigint not null,

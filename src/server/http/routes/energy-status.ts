@@ -2,6 +2,7 @@
 import * as z from "zod";
 import type { Accountant } from "../../../energy/accountant.ts";
 import { gapOf } from "../../../energy/attribution/draw.ts";
+import { wattsOfCluster } from "../../../energy/attribution/settle.ts";
 import type { Service } from "../../../energy/estate.ts";
 import { LEAST_ROWS } from "../../../energy/model/trainer.ts";
 import { estimateService, type Inputs } from "../../../energy/services/service-model.ts";
@@ -71,7 +72,7 @@ export const energyStanding = z.object({
   at: moment.describe("The end of the latest window."),
   problems: z.array(z.string()),
   clusters: z.array(
-    z.object({ environment: z.string(), watts: z.number(), price: figure, carbon: figure, pue: z.number() }),
+    z.object({ environment: z.string(), watts: figure, price: figure, carbon: figure, pue: z.number() }),
   ),
 });
 
@@ -92,15 +93,16 @@ export function energyStatusRoutes(api: Api, { accountant }: Backend): void {
     async () => ({
       at: timeOrNull(accountant.latest?.span.to),
       problems: accountant.problems,
-      clusters: (accountant.latest?.clusters ?? []).map(
-        ({ environment, draws, rates: { price = null, carbon = null, pue } }) => ({
-          environment,
-          watts: [...draws.values()].reduce((sum, { watts }) => sum + watts, 0),
+      clusters: (accountant.latest?.clusters ?? []).map((cluster) => {
+        const { price = null, carbon = null, pue } = cluster.rates;
+        return {
+          environment: cluster.environment,
+          watts: wattsOfCluster(cluster) ?? null,
           price,
           carbon,
           pue,
-        }),
-      ),
+        };
+      }),
     }),
   );
 

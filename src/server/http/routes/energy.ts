@@ -19,6 +19,7 @@ import type { Span } from "../../../energy/trace.ts";
 import { type Cell, csvLines } from "../../../formats/csv/writing.ts";
 import { filledText, flag, mapping, readBy } from "../../../formats/fields.ts";
 import { InputError } from "../../../formats/input-error.ts";
+import { Refusal } from "../../../formats/refusal.ts";
 import { suggest } from "../../../formats/suggestion.ts";
 import { endTime, formatTime, time } from "../../../formats/time.ts";
 import { audit } from "../../../store/audit.ts";
@@ -72,6 +73,9 @@ export const energyReport = listOf(line).extend({
   to: z.string(),
   currency: z.string().nullable(),
   total: energy,
+  gaps: z
+    .array(z.object({ environment: z.string(), seconds: z.number() }))
+    .describe("For how long some node had no figure, or the server was down. That energy is missing."),
 });
 
 const historyRow = z.object({
@@ -108,6 +112,7 @@ const COMMON_COLUMNS = [
 ] as const;
 const OWN_COLUMNS = {
   meter: [],
+  cluster: ["idleWatts"],
   node: ["idleWatts", "cores"],
   service: ["idleWatts", "cores", "memoryBytes", "load", "replicas"],
   facility: ["pue", "celsius"],
@@ -124,6 +129,7 @@ export const imported = z.object({
 
 export function energyRoutes(api: Api, { store, accountant }: Backend): void {
   const { estate, learner } = accountant;
+  let isImporting = false;
   api.get(
     "/energy",
     {
@@ -146,14 +152,13 @@ export function energyRoutes(api: Api, { store, accountant }: Backend): void {
       },
     },
     async ({ query }, reply) => {
-      const { from, to, items, total } = await report(store.sql, { ...query, ...spanOf(query) });
-      if (query.format === "csv") return await sendCsv(reply, "energy", [reportCsv(items)]);
+      const { from, to, ...found } = await report(store.sql, { ...query, ...spanOf(query) });
+      if (query.format === "csv") return await sendCsv(reply, "energy", [reportCsv(found.items)]);
       return {
         from: formatTime(from),
         to: formatTime(to),
         currency: estate.currency ?? null,
-        items,
-        total,
+        ...found,
         next: null,
       };
     },
@@ -166,7 +171,7 @@ export function energyRoutes(api: Api, { store, accountant }: Backend): void {
       schema: {
         summary: "Power over time, one series after another; a CSV has no pages",
         querystring: mapping({
-          kind: z.enum(["node", "meter", "service", "facility"]).default("node"),
+          kind: z.enum(["node", "meter", "service", "cluster", "facility"]).default("node"),
           name: filledText.optional(),
           environment: filledText.optional(),
           limit: pageSize,
@@ -200,6 +205,9 @@ export function energyRoutes(api: Api, { store, accountant }: Backend): void {
             .describe("Gives each node's watts. Default: those of the `prometheus` meters."),
           nodeLabel: filledText.default("node").describe("The label of `query` that holds the node's name."),
           withoutMeters: flag.default(false).describe("Take the nodes' power from their curves."),
+          withoutUsage: flag
+            .default(false)
+            .describe("Also store readings that have no container's use beside them."),
         }),
         response: { 200: imported },
       },
@@ -210,12 +218,17 @@ export function energyRoutes(api: Api, { store, accountant }: Backend): void {
         throw new InputError("one call imports up to 7 days; split the range");
       const left = new AbortController();
       reply.raw.once("close", () => left.abort());
-      const result = await importHistory(
-        { estate, store, learner },
-        span,
-        metersToImport(estate, body),
-        left.signal,
-      );
+      const work = {
+        estate,
+        store,
+        learner,
+        meters: metersToImport(estate, body),
+        withoutUsage: body.withoutUsage,
+        signal: left.signal,
+      };
+      if (isImporting) throw new Refusal("conflict", "another import is under way");
+      isImporting = true;
+      const result = await importHistory(work, span).finally(() => (isImporting = false));
       const subject = `${formatTime(span.from)}/${formatTime(span.to)}`;
       await audit(store.sql, {
         actor: principal.name,
