@@ -219,7 +219,9 @@ test("Pods are counted under the name that outlasts them", async () => {
   );
   await world.minute({ cores: { n1: 6, web: 1, canary: 1, a: 1, b: 1, c: 1, d: 1 } });
   const names = async (by, more) =>
-    (await world.report(by, more)).items.map((line) => line[by[0]] ?? `(${line.rest})`).sort();
+    (await world.report(by, more)).items
+      .map((line) => line[by[0]] ?? `(${line.rest})`)
+      .sort((a, b) => a.localeCompare(b));
   expect(await names(["service"])).toEqual(["(idle)", "(jobs)", "backup", "front", "kafka", "runner", "web"]);
   expect(await names(["job"])).toEqual(["(idle)", "(services)", "=build"]);
   expect(await names(["namespace"])).toEqual(["(idle)", "ci", "shop"]);

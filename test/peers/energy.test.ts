@@ -199,7 +199,7 @@ test("each query of the dashboard has an answer from what is pushed, and the pus
       .replaceAll(/\$__(range|rate_interval)/g, "1m");
     answers[title] = await eventually(async () => {
       const result = await ask(query);
-      expect(result, title).not.toEqual([]);
+      expect({ title, answers: result.length }).not.toEqual({ title, answers: 0 });
       return result.reduce((sum, { value }) => sum + Number(value[1]), 0);
     }, 20_000);
   }

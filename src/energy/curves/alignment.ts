@@ -1,7 +1,7 @@
 // A BMC may refresh once a minute and report the minute before. Its readings are moved back to the use that caused them.
 import { momentsOf, type Point } from "./rising.ts";
 
-export const LONGEST_LAG_WINDOWS = 3;
+const LONGEST_LAG_WINDOWS = 3;
 const STEPS_IN_WINDOW = 4;
 /** A lag is believed only if it explains this much of the meter's variance, and clearly more than none does. */
 const LEAST_FIT = 0.3;

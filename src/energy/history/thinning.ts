@@ -43,7 +43,7 @@ export async function thin(store: Store, now: number, keepMs: number, signal: Ab
 }
 
 /** Each step is one look into the index, which begins with the span. */
-export async function spansIn(sql: Sql, table: Table): Promise<number[]> {
+async function spansIn(sql: Sql, table: Table): Promise<number[]> {
   const spans: number[] = [];
   for (;;) {
     const row = await sql

@@ -146,8 +146,13 @@ test("a feed for many nodes that has never answered leaves them unmeasured, and 
 test("a dead, a slow and a hanging meter delay no other, and each shows its cause", async () => {
   vi.useFakeTimers({ now: 0 });
   onTestFinished(() => vi.useRealTimers());
-  const hanging = vi.fn(() => new Promise(() => {}));
-  const slow = vi.fn((signal) => new Promise((_, reject) => signal.addEventListener("abort", reject)));
+  const calls = { hanging: 0, slow: 0 };
+  const hanging = () => new Promise(() => calls.hanging++);
+  const slow = (signal) =>
+    new Promise((_, reject) => {
+      calls.slow++;
+      signal.addEventListener("abort", reject);
+    });
   const good = async () => [{ watts: 200 }];
   const reads = [hanging, slow, () => Promise.reject(new Error("refused")), async () => [], good];
   const made = metering([
@@ -167,6 +172,6 @@ test("a dead, a slow and a hanging meter delay no other, and each shows its caus
     [undefined, 8],
     [undefined, 4],
   ]);
-  expect([hanging.mock.calls.length, slow.mock.calls.length]).toEqual([1, 8]);
+  expect(calls).toEqual({ hanging: 1, slow: 8 });
   expect(made.over({ ...NODE, subject: "n0" }, { from: 60_000, to: 90_000 }).cause).toContain("no answer");
 });

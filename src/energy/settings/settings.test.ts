@@ -35,11 +35,11 @@ test("a cluster is followed only when energy is asked about, and may have its ow
   expect(await followed({})).toEqual([]);
   expect(await followed({ energy: null })).toEqual(["eu"]);
   expect(await followed({ energy: { clusters: {} } })).toEqual([]);
-  const { siteOf } = await estateOf({
+  const estate = await estateOf({
     environments,
     energy: { price: 0.3, carbon: 400, clusters: { eu: null, us: { price: 0.1, pue: 1.2 } } },
   });
-  expect(["eu", "us"].map((name) => ratesAt(siteOf(name), 0))).toEqual([
+  expect(["eu", "us"].map((name) => ratesAt(estate.siteOf(name), 0))).toEqual([
     { price: 0.3, carbon: 400, pue: 1 },
     { price: 0.1, carbon: 400, pue: 1.2 },
   ]);
