@@ -44,6 +44,12 @@ export async function megabytesOf(pid: number | undefined, key: "VmRSS" | "VmHWM
   return (Number(new RegExp(`${key}:\\s*(\\d+)`).exec(status)?.[1]) * 1024) / 1e6;
 }
 
+/** A process's time so far on all its threads, in user and kernel mode. Linux counts it in hundredths. */
+export async function cpuSecondsOf(pid: number | undefined): Promise<number> {
+  const fields = (await readFile(`/proc/${pid}/stat`, "utf8")).split(") ").at(-1)?.split(" ") ?? [];
+  return (Number(fields[11]) + Number(fields[12])) / 100;
+}
+
 export function percentile(values: number[], share: number): number {
   return values.toSorted((a, b) => a - b)[Math.ceil(values.length * share) - 1] ?? Number.NaN;
 }

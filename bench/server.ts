@@ -7,14 +7,18 @@ import { Transport } from "../src/clients/http/transport.ts";
 import type { DatabaseLocation } from "../src/store/database.ts";
 import { sleep } from "../src/time/waiting.ts";
 import { withDatabase } from "./database.ts";
-import { EBBTIDE, ENV, jobFile, megabytesOf, scratch, seconds } from "./measure.ts";
+import { cpuSecondsOf, EBBTIDE, ENV, jobFile, megabytesOf, scratch, seconds } from "./measure.ts";
 
 const TOKEN = "for-the-benchmark";
+const COMMON = { headers: { authorization: `Bearer ${TOKEN}` }, timeoutMs: 120_000 };
 
 export interface BenchServer {
   database: DatabaseLocation;
   call<T>(method: string, path: string, body?: object): Promise<T>;
+  /** The text of `/metrics`. */
+  metrics(): Promise<string>;
   residentMegabytes(): Promise<number>;
+  cpuSeconds(): Promise<number>;
 }
 
 /** The built server, in a process of its own. */
@@ -40,19 +44,15 @@ export async function withServer<T>(
       return await use({
         database: url ? { url } : { file: join(data, "ebbtide.db") },
         call: async <Answer>(method: string, path: string, body?: object) => {
-          const request = {
-            method,
-            path: `/api/v1/${path}`,
-            headers: { authorization: `Bearer ${TOKEN}` },
-            body: JSON.stringify(body),
-            timeoutMs: 120_000,
-          };
+          const request = { ...COMMON, method, path: `/api/v1/${path}`, body: JSON.stringify(body) };
           const response = await transport.send(request);
           const answer = await text(response);
           if ((response.statusCode ?? 500) >= 300) throw new Error(answer);
           return JSON.parse(answer) as Answer;
         },
+        metrics: async () => await text(await transport.send({ ...COMMON, method: "GET", path: "/metrics" })),
         residentMegabytes: () => megabytesOf(child.pid, "VmRSS"),
+        cpuSeconds: () => cpuSecondsOf(child.pid),
       });
     } finally {
       await transport.close();
