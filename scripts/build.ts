@@ -3,25 +3,17 @@ import { join } from "node:path";
 import { rolldown } from "rolldown";
 import manifest from "../package.json" with { type: "json" };
 
-// As hundreds of separate files these would take most of the start-up time of a command, and a third of the server's.
-const INLINED = [
-  "@exodus/bytes",
-  "commander",
-  "fastest-levenshtein",
-  "kysely",
-  "yaml",
-  "zod",
-  // Left outside, it would load a second zod.
-  "fastify-type-provider-zod",
-  "@fastify/error",
-];
 const SHELL_SCRIPTS = "src/plugins/script";
 
-async function licenceOf(name: string): Promise<string> {
-  const folder = join("node_modules", name);
+async function licenceOf(folder: string): Promise<string> {
+  const { name, license } = JSON.parse(await readFile(join(folder, "package.json"), "utf8")) as Record<
+    string,
+    string
+  >;
   const file = (await readdir(folder)).find((entry) => /^licen[cs]e/i.test(entry));
-  if (!file) throw new Error(`${name} is inlined but has no licence file`);
-  return `${name}\n\n${await readFile(join(folder, file), "utf8")}`;
+  // Some parts of the AWS SDK leave the text out, and it is the same as this project's.
+  if (!file && license !== manifest.license) throw new Error(`${name} is bundled but has no licence file`);
+  return `${name}\n\n${file ? await readFile(join(folder, file), "utf8") : license}`;
 }
 
 await rm("dist", { recursive: true, force: true });
@@ -33,13 +25,22 @@ const bundle = await rolldown({
     "model-worker": "src/energy/model/model-worker.ts",
   },
   platform: "node",
-  external: Object.keys(manifest.dependencies).filter((name) => !INLINED.includes(name)),
+  // The libraries that are no `dependencies` are bundled. As thousands of separate files, they would take most of
+  // a command's start-up time, and of an install's.
+  external: Object.keys(manifest.dependencies).map((name) => new RegExp(`^${name}(/|$)`)),
 });
-await bundle.write({ dir: "dist", comments: false });
+const { output } = await bundle.write({ dir: "dist", comments: false });
 await bundle.close();
 
 await chmod("dist/ebbtide.js", 0o755);
 for (const file of await readdir(SHELL_SCRIPTS)) {
   if (file.endsWith(".sh")) await copyFile(join(SHELL_SCRIPTS, file), join("dist", file));
 }
-await writeFile("dist/THIRD-PARTY-LICENSES.txt", (await Promise.all(INLINED.map(licenceOf))).join("\n\n"));
+const modules = output.flatMap((chunk) => (chunk.type === "chunk" ? chunk.moduleIds : []));
+const bundled = new Set(
+  modules.flatMap((id) => /^.*node_modules[/\\](@[^/\\]+[/\\])?[^/\\]+/.exec(id)?.[0] ?? []),
+);
+await writeFile(
+  "dist/THIRD-PARTY-LICENSES.txt",
+  (await Promise.all([...bundled].sort().map(licenceOf))).join("\n\n"),
+);

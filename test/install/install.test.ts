@@ -35,8 +35,8 @@ test("a package from npm pack runs a job, and has its exports", async () => {
   expect(await run(project, "node", "--input-type=module", "-e", script)).toBe("function function\n");
 });
 
-// A second npm, which prepares the clone, writes to the same prefix. On a busy machine the first is still
-// unpacking there, and they collide with ENOTEMPTY.
+// A second npm, which prepares the clone, writes to the same prefix. If the first is still unpacking there, they
+// collide with ENOTEMPTY, so the libraries with the most files are bundled.
 test("a global install from a git URL runs a job", async () => {
   const [copy, prefix] = [await freshCopy(), folder()];
   await run(
