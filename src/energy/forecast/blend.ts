@@ -1,45 +1,77 @@
-const RIDGE = 0.01;
+/** How far weights are drawn towards zero: a little for good, and more while examples are few. */
+const RIDGE = 0.001;
+const DOUBT_IN_EXAMPLES = 8;
+/** One example adds at most this share to all that was learned before it, however wild it is. */
+const LARGEST_SAY = 0.02;
+const EXAMPLES_PER_SOLUTION = 6;
 
-/** A regression that is learned one example at a time, and in which older examples fade. */
+/** A weighted ridge regression that is learned one example at a time, and in which older examples fade. */
 export class Blend {
   readonly #kept: number;
   readonly #weights: Float64Array;
+  /** The lower triangle of a square. */
   readonly #products: Float64Array;
+  readonly #factor: Float64Array;
   readonly #withTarget: Float64Array;
+  #learned = 0;
   #examples = 0;
 
   constructor(size: number, span: number) {
     this.#kept = 1 - 1 / span;
     this.#weights = new Float64Array(size);
     this.#products = new Float64Array(size * size);
+    this.#factor = new Float64Array(size * size);
     this.#withTarget = new Float64Array(size);
   }
 
   of(inputs: Float64Array): number {
-    let sum = 0;
-    for (let index = 0; index < inputs.length; index++)
-      sum += (inputs[index] ?? 0) * (this.#weights[index] ?? 0);
-    return sum;
+    return dot(inputs, 0, this.#weights, 0, inputs.length);
   }
 
-  /** One sweep of coordinate descent for each example keeps up with a solution that moves slowly. */
   learn(inputs: Float64Array, target: number, importance: number): void {
     const { length } = inputs;
-    const weights = this.#weights;
     const products = this.#products;
     const kept = this.#kept;
-    const ridge = RIDGE + length / ++this.#examples;
+    const size = dot(inputs, 0, inputs, 0, length) + target * target;
+    const share = Math.max(LARGEST_SAY, 4 / ++this.#examples);
+    const say = this.#learned > 0 ? Math.min(importance, (share * this.#learned) / size) : importance;
+    this.#learned = this.#learned * kept + say * size;
     for (let row = 0; row < length; row++) {
-      const input = (inputs[row] ?? 0) * importance;
-      let unexplained = (this.#withTarget[row] ?? 0) * kept + input * target;
-      this.#withTarget[row] = unexplained;
-      for (let column = 0, cell = row * length; column < length; column++, cell++) {
-        const product = (products[cell] ?? 0) * kept + input * (inputs[column] ?? 0);
-        products[cell] = product;
-        if (column !== row) unexplained -= product * (weights[column] ?? 0);
+      const input = (inputs[row] ?? 0) * say;
+      this.#withTarget[row] = (this.#withTarget[row] ?? 0) * kept + input * target;
+      for (let column = 0, cell = row * length; column <= row; column++, cell++)
+        products[cell] = (products[cell] ?? 0) * kept + input * (inputs[column] ?? 0);
+    }
+    if (this.#examples % EXAMPLES_PER_SOLUTION === 0) this.#solve();
+  }
+
+  /** By Cholesky's method. An input that has only ever been zero gets an infinite pivot, and so no weight. */
+  #solve(): void {
+    const weights = this.#weights;
+    const factor = this.#factor;
+    const { length } = weights;
+    const stiffening = 1 + RIDGE + DOUBT_IN_EXAMPLES / this.#examples;
+    for (let row = 0; row < length; row++) {
+      const start = row * length;
+      for (let column = 0; column < row; column++) {
+        const rest = (this.#products[start + column] ?? 0) - dot(factor, start, factor, column * length, column);
+        factor[start + column] = rest / (factor[column * length + column] ?? 0);
       }
-      const spread = (products[row * length + row] ?? 0) * (1 + ridge);
-      weights[row] = spread > 0 ? unexplained / spread : 0;
+      const square = (this.#products[start + row] ?? 0) * stiffening - dot(factor, start, factor, start, row);
+      const pivot = square > 0 ? Math.sqrt(square) : Infinity;
+      factor[start + row] = pivot;
+      weights[row] = ((this.#withTarget[row] ?? 0) - dot(factor, start, weights, 0, row)) / pivot;
+    }
+    for (let row = length - 1; row >= 0; row--) {
+      let rest = weights[row] ?? 0;
+      for (let below = row + 1; below < length; below++) rest -= (factor[below * length + row] ?? 0) * (weights[below] ?? 0);
+      weights[row] = rest / (factor[row * length + row] ?? 0);
     }
   }
+}
+
+function dot(a: Float64Array, fromA: number, b: Float64Array, fromB: number, length: number): number {
+  let sum = 0;
+  for (let index = 0; index < length; index++) sum += (a[fromA + index] ?? 0) * (b[fromB + index] ?? 0);
+  return sum;
 }

@@ -1,62 +1,67 @@
+/** Finer steps share a slot, which bounds the memory. */
 const FINEST_SLOT_MS = 60_000;
-/** A value further from its slot than this many usual distances is drawn in, so that one spike is no pattern. */
-const FARTHEST = 3;
 
 /** What is usual at each time of a period, such as a day. NaN is a time that was never seen. */
 export class Cycle {
   readonly #periodMs: number;
-  readonly #span: number;
+  readonly #stepMs: number;
+  readonly #rounds: number;
   readonly #usual: Float64Array;
-  readonly #distances: Float64Array;
-  readonly #counts: Uint32Array;
+  /** For each slot, its values in the last rounds, the newest first. */
+  readonly #seen: Float64Array;
+  readonly #sorted: Float64Array;
 
-  /** It remembers about `rounds` periods. */
   constructor(periodMs: number, stepMs: number, rounds: number) {
     const slots = Math.max(1, Math.floor(periodMs / Math.max(stepMs, FINEST_SLOT_MS)));
     this.#periodMs = periodMs;
-    this.#span = rounds * Math.max(1, FINEST_SLOT_MS / stepMs);
+    this.#stepMs = stepMs;
+    this.#rounds = rounds;
     this.#usual = new Float64Array(slots).fill(Number.NaN);
-    this.#distances = new Float64Array(slots);
-    this.#counts = new Uint32Array(slots);
+    this.#seen = new Float64Array(slots * rounds).fill(Number.NaN);
+    this.#sorted = new Float64Array(rounds);
   }
 
-  learn(time: number, value: number): void {
-    const slot = this.#slotOf(time);
-    const count = (this.#counts[slot] ?? 0) + 1;
-    this.#counts[slot] = count;
-    if (count === 1) {
-      this.#usual[slot] = value;
-      return;
+  /** Usual is the mean of the middle half, so that neither a spike nor a holiday becomes a pattern. */
+  learn(step: number, value: number): void {
+    const slot = this.#slotOf(step);
+    if (this.#stepMs < FINEST_SLOT_MS && slot === this.#slotOf(step + 1)) return;
+    const sorted = this.#sorted;
+    let count = 0;
+    for (let round = 0, moving = value; round < this.#rounds && !Number.isNaN(moving); round++) {
+      let place = count++;
+      for (; place > 0 && (sorted[place - 1] ?? 0) > moving; place--) sorted[place] = sorted[place - 1] ?? 0;
+      sorted[place] = moving;
+      const older = this.#seen[slot * this.#rounds + round] ?? 0;
+      this.#seen[slot * this.#rounds + round] = moving;
+      moving = older;
     }
-    const usual = this.#usual[slot] ?? 0;
-    const distance = this.#distances[slot] ?? 0;
-    const limit = count > 2 ? FARTHEST * distance : Infinity;
-    const off = Math.abs(value - usual);
-    this.#usual[slot] =
-      usual + (Math.sign(value - usual) * Math.min(off, limit)) / Math.min(count, this.#span);
-    this.#distances[slot] = distance + (off - distance) / Math.min(count - 1, this.#span);
+    const trimmed = (count + 1) >> 2;
+    let usual = 0;
+    for (let rank = trimmed; rank < count - trimmed; rank++)
+      usual += ((sorted[rank] ?? 0) - usual) / (rank - trimmed + 1);
+    this.#usual[slot] = usual;
   }
 
   /** Nearer times count for more, out to `reachMs` on each side. */
-  at(time: number, reachMs = 0): number {
+  at(step: number, reachMs = 0): number {
     const { length } = this.#usual;
-    const slot = this.#slotOf(time);
+    const slot = this.#slotOf(step);
     const reach = Math.min(length >> 1, Math.round((reachMs * length) / this.#periodMs));
+    const centre = this.#usual[slot] ?? 0;
     let sum = 0;
     let weights = 0;
-    const origin = this.#usual[slot] ?? 0;
     for (let offset = -reach; offset <= reach; offset++) {
       const usual = this.#usual[(slot + offset + length) % length] ?? 0;
       if (Number.isNaN(usual)) continue;
       const weight = reach + 1 - Math.abs(offset);
-      sum += weight * (usual - origin);
+      sum += weight * (usual - centre);
       weights += weight;
     }
-    return origin + sum / weights;
+    return centre + sum / weights;
   }
 
-  #slotOf(time: number): number {
-    const within = time - Math.floor(time / this.#periodMs) * this.#periodMs;
+  #slotOf(step: number): number {
+    const within = (step * this.#stepMs) % this.#periodMs;
     return Math.floor((within * this.#usual.length) / this.#periodMs);
   }
 }

@@ -1,6 +1,12 @@
-import { Average } from "./average.ts";
-import { DAY_MS, Guesses } from "./guesses.ts";
-import { Lead } from "./lead.ts";
+import { Guesses } from "./guesses.ts";
+import { type Grounds, Lead } from "./lead.ts";
+import { Recent } from "./recent.ts";
+import { formatTime } from "./series.ts";
+import { DAY_MS, latelyIn, MOMENT } from "./spans.ts";
+
+const LEAST_COVERAGE = 0.8;
+/** After a gap, the bound grows as a random walk's would, up to this many times. */
+const MOST_WIDENING = 4;
 
 /** Older history changes a forecast too little to be worth replaying. */
 export const HISTORY_MS = 21 * DAY_MS;
@@ -31,74 +37,101 @@ export interface Standing {
 export class Forecaster {
   readonly #stepMs: number;
   readonly #guesses: Guesses;
-  readonly #changes: Float64Array;
+  readonly #grounds: Grounds;
+  /** Each half as long again as the one before. A step between two takes the longer one's weights. */
   readonly #leads: Lead[] = [];
-  readonly #level: Average;
+  readonly #longest: Lead;
+  readonly #level: Recent;
+  /** The start of step 0. */
   #origin: number | undefined;
-  #step = -1;
-  #latest: { step: number; value: number } | undefined;
-  #floor = 0;
+  #observedStep = -1;
+  #valueStep = -1;
 
+  /** `horizonMs` is the longest that will be asked for. */
   constructor({ stepMs, horizonMs }: { stepMs: number; horizonMs: number }) {
+    const lately = latelyIn(stepMs);
     this.#stepMs = stepMs;
     this.#guesses = new Guesses(stepMs);
-    this.#changes = new Float64Array(this.#guesses.count);
-    this.#level = new Average(Math.max(100, DAY_MS / stepMs));
-    const longest = Math.max(1, Math.ceil(horizonMs / stepMs));
-    const add = (steps: number): number =>
-      this.#leads.push(new Lead(steps, this.#guesses.count, DAY_MS / stepMs));
-    for (let steps = 1; steps < longest; steps = Math.ceil(steps * 1.5)) add(steps);
-    add(longest);
+    const { count } = this.#guesses;
+    this.#grounds = { latest: 0, changes: new Float64Array(count), floor: 0 };
+    this.#level = new Recent(lately);
+    this.#longest = new Lead(Math.max(1, Math.ceil(horizonMs / stepMs)), count, lately);
+    for (let steps = 1; steps < this.#longest.steps; steps = Math.ceil(steps * 1.5))
+      this.#leads.push(new Lead(steps, count, lately));
+    this.#leads.push(this.#longest);
   }
 
-  /** Takes closed steps in order, and ignores one that it has passed. Skipped steps and undefined are gaps. */
+  /** Takes closed steps in order, and ignores one that it has passed. Skipped steps, undefined and NaN are gaps. */
   observe(stepStart: number, mean: number | undefined): void {
-    this.#origin ??= stepStart;
+    const isGap = mean === undefined || !Number.isFinite(mean);
+    if (!isGap) this.#origin ??= stepStart;
+    if (this.#origin === undefined) return;
     const step = Math.round((stepStart - this.#origin) / this.#stepMs);
-    if (step <= this.#step) return;
-    this.#step = step;
-    if (mean === undefined || !Number.isFinite(mean)) return;
-    if (mean < 0) this.#floor = -Infinity;
-    this.#latest = { step, value: mean };
+    if (step <= this.#observedStep) return;
+    this.#observedStep = step;
+    if (isGap) return;
+    // What it would have said during a short gap is scored too, or a load with regular gaps might never be.
+    if (step - this.#valueStep <= MOMENT) for (let gap = this.#valueStep + 1; gap < step; gap++) this.#issueFrom(gap);
+    for (const lead of this.#leads) lead.settle(step, mean);
+    this.#valueStep = step;
+    this.#grounds.latest = mean;
+    if (mean < 0) this.#grounds.floor = -Infinity;
     this.#level.add(Math.abs(mean));
-    this.#guesses.learn(stepStart, mean);
-    for (const lead of this.#leads) {
-      lead.settle(step, mean);
-      this.#guesses.write(stepStart + lead.steps * this.#stepMs, this.#changes);
-      lead.issue(step + lead.steps, this.#changes, mean, this.#floor);
-    }
+    this.#guesses.learn(step, mean);
+    this.#issueFrom(step);
   }
 
   /** For a step up to the horizon after the latest one observed. Undefined until there is a value. */
   forecast(stepStart: number): Forecast | undefined {
-    if (!this.#latest) return undefined;
-    const ahead = Math.round((stepStart - (this.#origin ?? 0)) / this.#stepMs) - this.#latest.step;
-    const lead = this.#leads.find(({ steps }) => steps >= ahead) ?? this.#leads.at(-1);
-    if (!lead) return undefined;
-    this.#guesses.write(stepStart, this.#changes);
-    const change = lead.followsPattern ? lead.blend.of(this.#changes) : 0;
-    const value = Math.max(this.#floor, this.#latest.value + change);
-    const upper = value + lead.margin * Math.sqrt(Math.max(1, ahead / lead.steps));
-    return { at: stepStart, value, upper, method: lead.followsPattern ? "pattern" : "latest" };
+    if (this.#origin === undefined) return undefined;
+    const ahead = Math.max(1, Math.round((stepStart - this.#origin) / this.#stepMs) - this.#valueStep);
+    const lead = this.#leads.find(({ steps }) => steps >= ahead) ?? this.#longest;
+    this.#guesses.write(this.#valueStep + ahead, this.#grounds.changes);
+    const { value, margin } = lead.forecast(this.#grounds);
+    const widening = ahead - lead.steps >= MOMENT ? Math.min(MOST_WIDENING, Math.sqrt(ahead / lead.steps)) : 1;
+    return { at: stepStart, value, upper: value + margin * widening, method: lead.followsPattern ? "pattern" : "latest" };
   }
 
   get standing(): Standing {
-    const lead = this.#leads.at(-1);
-    if (!lead || this.#origin === undefined)
+    if (this.#origin === undefined)
       return { ready: false, trusted: false, reason: "there is no history yet; it needs a day" };
-    const score = lead.error.count > 0 && {
-      error: lead.error.value / this.#level.value || 0,
-      latestValueError: lead.latestError.value / this.#level.value || 0,
-      coverage: lead.covered.value,
+    const { error, latestValueError, covered, steps } = this.#longest;
+    const level = this.#level.mean;
+    const score = error.count > 0 && {
+      error: level > 0 ? error.mean / level : 0,
+      latestValueError: level > 0 ? latestValueError.mean / level : 0,
+      coverage: covered.mean,
     };
-    const missing = Math.ceil(DAY_MS / this.#stepMs) - this.#level.count;
+    const missing = Math.max(
+      Math.ceil(DAY_MS / this.#stepMs) - this.#level.count,
+      MOMENT + steps - this.#level.count,
+      MOMENT - error.count,
+    );
     if (missing > 0) {
-      const readyAt = this.#origin + (this.#step + 1 + missing) * this.#stepMs;
-      const reason = `there is too little history; it will be ready at ${new Date(readyAt).toISOString()}`;
+      const readyAt = this.#startOf(this.#observedStep + 1 + missing);
+      const reason = `there is too little history; it will be ready at ${formatTime(readyAt)}`;
       return { ready: false, readyAt, trusted: false, reason, ...score };
     }
-    if (lead.covered.value >= 0.85) return { ready: true, trusted: true, ...score };
-    const reason = `the load has lately stayed under its 95% bound in only ${Math.round(lead.covered.value * 100)}% of steps`;
-    return { ready: true, trusted: false, reason, ...score };
+    const reason = this.#distrust();
+    return { ready: true, trusted: reason === undefined, ...(reason && { reason }), ...score };
+  }
+
+  #distrust(): string | undefined {
+    const { covered, steps } = this.#longest;
+    if (this.#observedStep - this.#valueStep >= Math.max(steps, MOMENT))
+      return `there has been no value since ${formatTime(this.#startOf(this.#valueStep + 1))}`;
+    if (covered.mean >= LEAST_COVERAGE) return undefined;
+    return `the load has lately stayed under its 95% bound in only ${Math.floor(covered.mean * 100)}% of steps`;
+  }
+
+  #startOf(step: number): number {
+    return (this.#origin ?? 0) + step * this.#stepMs;
+  }
+
+  #issueFrom(step: number): void {
+    for (const lead of this.#leads) {
+      this.#guesses.write(step + lead.steps, this.#grounds.changes);
+      lead.issue(step + lead.steps, this.#grounds);
+    }
   }
 }

@@ -1,78 +1,96 @@
-import { clamp } from "../model/statistics.ts";
-import { Average } from "./average.ts";
 import { Blend } from "./blend.ts";
+import { Bound, type Bounded } from "./bound.ts";
+import { Recent } from "./recent.ts";
+import { MOMENT } from "./spans.ts";
 
-const MISSES = 0.05;
+/** Below this an error is rounding, and its inverse would overflow. */
+const LEAST_ERROR = 1e-150;
 
-interface Issued {
-  step: number;
-  changes: Float64Array;
+/** What a forecast is made from. */
+export interface Grounds {
   latest: number;
-  pattern: number;
-  value: number;
-  upper: number;
+  /** The guesses, as changes from the latest value. */
+  changes: Float64Array;
+  floor: number;
 }
 
-/** Learns to forecast one number of steps ahead, and keeps the score of what it said. */
+interface Issued extends Bounded {
+  step: number;
+  latest: number;
+  changes: Float64Array;
+  pattern: number;
+}
+
+/** Learns to forecast one number of steps ahead. It is scored on each step before it learns from it. */
 export class Lead {
   readonly steps: number;
-  readonly patternError: Average;
-  readonly latestError: Average;
-  readonly error: Average;
-  readonly covered: Average;
-  readonly blend: Blend;
-  readonly #recentError = new Average(12);
+  readonly error: Recent;
+  readonly latestValueError: Recent;
+  readonly covered: Recent;
+  readonly #blend: Blend;
+  readonly #bound: Bound;
+  readonly #patternError = new Recent(MOMENT);
+  readonly #gain: Recent;
+  readonly #squaredGain: Recent;
   readonly #issued: Issued[];
-  #width = 2.5;
 
-  constructor(steps: number, guesses: number, stepsPerDay: number) {
-    const span = Math.max(100, stepsPerDay);
+  constructor(steps: number, guesses: number, lately: number) {
     this.steps = steps;
-    this.patternError = new Average(span);
-    this.latestError = new Average(span);
-    this.error = new Average(span);
-    this.covered = new Average(span);
-    this.blend = new Blend(guesses, 7 * span);
+    this.error = new Recent(lately);
+    this.latestValueError = new Recent(lately);
+    this.covered = new Recent(lately);
+    this.#blend = new Blend(guesses, 4 * lately);
+    this.#bound = new Bound(lately);
+    this.#gain = new Recent(3 * lately);
+    this.#squaredGain = new Recent(3 * lately);
     this.#issued = Array.from({ length: steps }, () => ({
       step: Number.NaN,
-      changes: new Float64Array(guesses),
       latest: 0,
+      changes: new Float64Array(guesses),
       pattern: 0,
       value: 0,
-      upper: 0,
+      margin: 0,
     }));
   }
 
+  /** The pattern must have beaten the latest value by more than luck would: by one standard error. */
   get followsPattern(): boolean {
-    return this.patternError.value < this.latestError.value;
+    return this.#gain.mean > Math.sqrt(Math.abs(this.#squaredGain.mean) / this.#gain.length);
   }
 
-  get margin(): number {
-    return (this.#width * (this.#recentError.value + this.error.value)) / 2;
+  forecast({ latest, changes, floor }: Grounds): Bounded & { pattern: number } {
+    const pattern = Math.max(floor, latest + this.#blend.of(changes));
+    const value = this.followsPattern ? pattern : latest;
+    let upside = 0;
+    for (let index = 0; index < changes.length; index++) upside += Math.max(0, latest - value + (changes[index] ?? 0));
+    return { pattern, value, margin: this.#bound.marginOf(value, upside / changes.length) };
   }
 
-  issue(step: number, changes: Float64Array, latest: number, floor: number): void {
+  /** Puts a forecast on record, to be settled when its step comes. */
+  issue(step: number, grounds: Grounds): void {
     const issued = this.#issued[step % this.steps];
     if (!issued) return;
+    ({ pattern: issued.pattern, value: issued.value, margin: issued.margin } = this.forecast(grounds));
     issued.step = step;
-    issued.changes.set(changes);
-    issued.latest = latest;
-    issued.pattern = Math.max(floor, latest + this.blend.of(changes));
-    issued.value = this.followsPattern ? issued.pattern : latest;
-    issued.upper = issued.value + this.margin;
+    issued.latest = grounds.latest;
+    issued.changes.set(grounds.changes);
   }
 
   settle(step: number, actual: number): void {
     const issued = this.#issued[step % this.steps];
     if (issued?.step !== step) return;
-    const { changes, latest, pattern, value, upper } = issued;
-    this.patternError.add(Math.abs(actual - pattern));
-    this.latestError.add(Math.abs(actual - latest));
+    const { changes, latest, pattern, value, margin } = issued;
+    const patternError = Math.abs(actual - pattern);
+    const gain = Math.abs(actual - latest) - patternError;
     this.error.add(Math.abs(actual - value));
-    this.#recentError.add(Math.abs(actual - value));
-    this.covered.add(Number(actual <= upper));
-    this.#width = clamp(this.#width * Math.exp(0.05 * (Number(actual > upper) - MISSES)), 0.1, 30);
-    const off = Math.max(Math.abs(actual - pattern), this.patternError.value / 2);
-    if (off > 1e-200) this.blend.learn(changes, actual - latest, 1 / off);
+    this.latestValueError.add(Math.abs(actual - latest));
+    this.covered.add(Number(actual <= value + margin));
+    this.#patternError.add(patternError);
+    this.#gain.add(gain);
+    this.#squaredGain.add(gain * gain);
+    this.#bound.learn(issued, actual);
+    // Weighing a square by the inverse of its error minimises the absolute error, which spikes sway far less.
+    const error = Math.max(patternError, this.#patternError.mean);
+    if (error > LEAST_ERROR) this.#blend.learn(changes, actual - latest, 1 / error);
   }
 }
