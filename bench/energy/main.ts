@@ -1,12 +1,13 @@
-// npm run bench:energy [-- NAME... --power FILE.csv]
+// npm run bench:energy [-- NAME... --power FILE.csv --data FOLDER]
 import { parseArgs } from "node:util";
 import { runSuite } from "../suite.ts";
 import { books } from "./books.ts";
 import { polling } from "./meters.ts";
+import { forecastError, forecastSpeed } from "./forecast.ts";
 import { modelError, modelTraining } from "./model.ts";
 
 const { values: given, positionals } = parseArgs({
-  options: { power: { type: "string" } },
+  options: { power: { type: "string" }, data: { type: "string" } },
   allowPositionals: true,
 });
 
@@ -16,6 +17,8 @@ const BENCHMARKS = {
   "meters-redfish-closing": async () => await polling("redfish-closing"),
   "meters-snmp-v2c": async () => await polling("snmp-v2c"),
   "meters-snmp-v3": async () => await polling("snmp-v3"),
+  "forecast-error": async () => await forecastError(given.data),
+  "forecast-speed": forecastSpeed,
   "model-error": async () => await modelError(given.power),
   "model-training": modelTraining,
 };

@@ -1,12 +1,12 @@
 import { seriesFrom } from "../energy/forecast/from-table.ts";
-import { backtest, outlook, type Score, scoreOf } from "../energy/forecast/replay.ts";
-import { formatTime, type Series } from "../energy/forecast/series.ts";
+import { backtest, outlook, type Score, type Series, scoreOf } from "../energy/forecast/replay.ts";
 import type { CsvOptions } from "../formats/csv/dialect.ts";
 import { readTable } from "../formats/csv/table.ts";
 import { type Cell, csvLines } from "../formats/csv/writing.ts";
 import { formatDuration, parseDuration } from "../formats/duration.ts";
 import { readPositiveDuration } from "../formats/fields.ts";
 import { InputError } from "../formats/input-error.ts";
+import { formatTime } from "../formats/time.ts";
 import { readCsvFlags } from "./csv-flags.ts";
 import { readFlag } from "./flags.ts";
 import { type GlobalOptions, print, printJson, say } from "./terminal.ts";
@@ -44,20 +44,31 @@ export default async function forecast([file = ""]: string[], options: Options):
 function readDurations(options: Options): { stepMs: number; horizonMs: number; warmUpMs: number } {
   const { step, horizon, warmUp = "7d" } = options;
   const stepMs = readFlag("--step", step, readPositiveDuration);
-  if (stepMs % 1000 !== 0 || stepMs > LONGEST_STEP_MS) throw new InputError("--step: write whole seconds, from 1s to 1d");
+  if (stepMs % 1000 !== 0 || stepMs > LONGEST_STEP_MS)
+    throw new InputError("--step: write whole seconds, from 1s to 1d");
   const askedMs = readFlag("--horizon", horizon, readPositiveDuration);
   const ahead = Math.ceil(askedMs / stepMs);
   if (ahead > MOST_STEPS_AHEAD)
-    throw new InputError(`--horizon: ${horizon} is ${ahead} steps, more than the limit of ${MOST_STEPS_AHEAD}; shorten it, or set a longer --step`);
+    throw new InputError(
+      `--horizon: ${horizon} is ${ahead} steps, more than the limit of ${MOST_STEPS_AHEAD}; shorten it, or set a longer --step`,
+    );
   if (options.warmUp !== undefined && !options.backtest)
     throw new InputError("--warm-up: only a backtest has one; add --backtest, or leave it out");
-  const warmUpMs = warmUp === "0" || parseDuration(warmUp) === 0 ? 0 : readFlag("--warm-up", warmUp, readPositiveDuration);
+  const warmUpMs =
+    warmUp === "0" || parseDuration(warmUp) === 0 ? 0 : readFlag("--warm-up", warmUp, readPositiveDuration);
   const horizonMs = ahead * stepMs;
-  if (horizonMs !== askedMs) say(`--horizon: ${horizon} is no multiple of the step, and is rounded up to ${formatDuration(horizonMs)}`);
+  if (horizonMs !== askedMs)
+    say(
+      `--horizon: ${horizon} is no multiple of the step, and is rounded up to ${formatDuration(horizonMs)}`,
+    );
   return { stepMs, horizonMs, warmUpMs };
 }
 
-function printBacktest({ file, column, series, horizonMs }: Task, warmUpMs: number, { json }: GlobalOptions): void {
+function printBacktest(
+  { file, column, series, horizonMs }: Task,
+  warmUpMs: number,
+  { json }: GlobalOptions,
+): void {
   const trials = backtest(series, horizonMs, series.start + warmUpMs);
   const score = scoreOf(trials);
   if (!score) {
@@ -82,7 +93,12 @@ function printBacktest({ file, column, series, horizonMs }: Task, warmUpMs: numb
 
 function printOutlook({ column, series, horizonMs }: Task, { json }: GlobalOptions): void {
   const { forecasts, standing } = outlook(series, horizonMs);
-  const items = forecasts.map(({ at, value, upper, method }) => ({ time: formatTime(at), forecast: value, upper, method }));
+  const items = forecasts.map(({ at, value, upper, method }) => ({
+    time: formatTime(at),
+    forecast: value,
+    upper,
+    method,
+  }));
   const readyAt = standing.readyAt === undefined ? undefined : formatTime(standing.readyAt);
   if (json) printJson({ column, standing: { ...standing, readyAt }, items });
   else printCsv(["time", "forecast", "upper"], items);

@@ -21,4 +21,16 @@ export function addEnergyFileCommands(program: Command): void {
       .option("--rising <columns>", "features of which more never lowers the prediction", collect)
       .option("--quantile <share>", "predict what this share of values stays below, such as 0.95"),
   ).action(action(() => import("../model.ts")));
+  withCsvFlags(
+    program
+      .command("forecast")
+      .description("forecast a load in a CSV, or show how well its past would have been forecast")
+      .argument("<file>", "a CSV with times and a load")
+      .option("--step <duration>", "the rows of each step are averaged", "5m")
+      .option("--horizon <duration>", "how far ahead", "15m")
+      .option("--backtest", "print each past step beside its forecast, instead of the coming steps")
+      .option("--warm-up <duration>", "how much of its start a backtest only learns from (default: 7d)")
+      .option("--column <name>", "the load (default: the only column of numbers)")
+      .option("--time-column <name>", "the times (default: found out)"),
+  ).action(action(() => import("../forecast.ts")));
 }

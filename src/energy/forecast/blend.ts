@@ -3,11 +3,12 @@ const RIDGE = 0.001;
 const DOUBT_IN_EXAMPLES = 8;
 /** One example adds at most this share to all that was learned before it, however wild it is. */
 const LARGEST_SAY = 0.02;
-const EXAMPLES_PER_SOLUTION = 6;
+/** Solving costs more than learning, so it waits until this share of what is remembered is new. */
+const STALE = 0.015;
 
 /** A weighted ridge regression that is learned one example at a time, and in which older examples fade. */
 export class Blend {
-  readonly #kept: number;
+  readonly #span: number;
   readonly #weights: Float64Array;
   /** The lower triangle of a square. */
   readonly #products: Float64Array;
@@ -15,9 +16,11 @@ export class Blend {
   readonly #withTarget: Float64Array;
   #learned = 0;
   #examples = 0;
+  #due = 0;
+
 
   constructor(size: number, span: number) {
-    this.#kept = 1 - 1 / span;
+    this.#span = span;
     this.#weights = new Float64Array(size);
     this.#products = new Float64Array(size * size);
     this.#factor = new Float64Array(size * size);
@@ -31,7 +34,7 @@ export class Blend {
   learn(inputs: Float64Array, target: number, importance: number): void {
     const { length } = inputs;
     const products = this.#products;
-    const kept = this.#kept;
+    const kept = 1 - 1 / this.#span;
     const size = dot(inputs, 0, inputs, 0, length) + target * target;
     const share = Math.max(LARGEST_SAY, 4 / ++this.#examples);
     const say = this.#learned > 0 ? Math.min(importance, (share * this.#learned) / size) : importance;
@@ -42,7 +45,9 @@ export class Blend {
       for (let column = 0, cell = row * length; column <= row; column++, cell++)
         products[cell] = (products[cell] ?? 0) * kept + input * (inputs[column] ?? 0);
     }
-    if (this.#examples % EXAMPLES_PER_SOLUTION === 0) this.#solve();
+    if (this.#examples < this.#due) return;
+    this.#solve();
+    this.#due = this.#examples + Math.max(4, STALE * Math.min(this.#examples, this.#span));
   }
 
   /** By Cholesky's method. An input that has only ever been zero gets an infinite pivot, and so no weight. */
@@ -54,7 +59,8 @@ export class Blend {
     for (let row = 0; row < length; row++) {
       const start = row * length;
       for (let column = 0; column < row; column++) {
-        const rest = (this.#products[start + column] ?? 0) - dot(factor, start, factor, column * length, column);
+        const rest =
+          (this.#products[start + column] ?? 0) - dot(factor, start, factor, column * length, column);
         factor[start + column] = rest / (factor[column * length + column] ?? 0);
       }
       const square = (this.#products[start + row] ?? 0) * stiffening - dot(factor, start, factor, start, row);
@@ -64,7 +70,8 @@ export class Blend {
     }
     for (let row = length - 1; row >= 0; row--) {
       let rest = weights[row] ?? 0;
-      for (let below = row + 1; below < length; below++) rest -= (factor[below * length + row] ?? 0) * (weights[below] ?? 0);
+      for (let below = row + 1; below < length; below++)
+        rest -= (factor[below * length + row] ?? 0) * (weights[below] ?? 0);
       weights[row] = rest / (factor[row * length + row] ?? 0);
     }
   }

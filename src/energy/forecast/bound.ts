@@ -43,7 +43,7 @@ export class Bound {
     this.#usualError.add(error);
     this.#usualLevel.add(Math.abs(actual));
     // A load that stands still, or had no doubt to widen, says nothing about the width.
-    if (margin === 0 || error === 0 && this.#errorJustNow.mean === 0) return;
+    if (margin === 0 || (error === 0 && this.#errorJustNow.mean === 0)) return;
     const missed = Number(actual > value + margin);
     this.#width = clamp(this.#width * Math.exp(PACE * (missed - MISSES)), NARROWEST, WIDEST);
   }

@@ -51,7 +51,8 @@ export class Cycle {
     let sum = 0;
     let weights = 0;
     for (let offset = -reach; offset <= reach; offset++) {
-      const usual = this.#usual[(slot + offset + length) % length] ?? 0;
+      const index = slot + offset;
+      const usual = this.#usual[index < 0 ? index + length : index < length ? index : index - length] ?? 0;
       if (Number.isNaN(usual)) continue;
       const weight = reach + 1 - Math.abs(offset);
       sum += weight * (usual - centre);

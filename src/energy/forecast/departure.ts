@@ -23,7 +23,11 @@ export class Departure {
     if (Number.isNaN(value)) return;
     if (this.count++ === 0) this.#previous = this.#steady = value;
     const room = JUMP * this.#jitter;
-    const steady = clamp(value, Math.min(this.#previous, this.#steady) - room, Math.max(this.#previous, this.#steady) + room);
+    const steady = clamp(
+      value,
+      Math.min(this.#previous, this.#steady) - room,
+      Math.max(this.#previous, this.#steady) + room,
+    );
     this.#jitter += (Math.abs(steady - this.#steady) - this.#jitter) / Math.min(this.count, JITTER_STEPS);
     this.#previous = value;
     this.#steady = steady;

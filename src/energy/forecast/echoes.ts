@@ -22,7 +22,11 @@ export class Echoes {
     for (let index = 0; index < distances.length; index++) {
       const off = Math.abs(value - this.#past.at(step - (this.#lags[index] ?? 0)));
       const before = distances[index] ?? 0;
-      const distance = Number.isNaN(off) ? before : Number.isNaN(before) ? off : before + (off - before) / this.#span;
+      const distance = Number.isNaN(off)
+        ? before
+        : Number.isNaN(before)
+          ? off
+          : before + (off - before) / this.#span;
       distances[index] = distance;
       if (distance < least) least = distance;
     }
@@ -46,4 +50,3 @@ export class Echoes {
     return weights > 0 ? mean : Number.NaN;
   }
 }
-

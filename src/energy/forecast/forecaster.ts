@@ -1,7 +1,7 @@
+import { formatTime } from "../../formats/time.ts";
 import { Guesses } from "./guesses.ts";
 import { type Grounds, Lead } from "./lead.ts";
 import { Recent } from "./recent.ts";
-import { formatTime } from "./series.ts";
 import { DAY_MS, latelyIn, MOMENT } from "./spans.ts";
 
 const LEAST_COVERAGE = 0.8;
@@ -71,7 +71,8 @@ export class Forecaster {
     this.#observedStep = step;
     if (isGap) return;
     // What it would have said during a short gap is scored too, or a load with regular gaps might never be.
-    if (step - this.#valueStep <= MOMENT) for (let gap = this.#valueStep + 1; gap < step; gap++) this.#issueFrom(gap);
+    if (step - this.#valueStep <= MOMENT)
+      for (let gap = this.#valueStep + 1; gap < step; gap++) this.#issueFrom(gap);
     for (const lead of this.#leads) lead.settle(step, mean);
     this.#valueStep = step;
     this.#grounds.latest = mean;
@@ -88,8 +89,14 @@ export class Forecaster {
     const lead = this.#leads.find(({ steps }) => steps >= ahead) ?? this.#longest;
     this.#guesses.write(this.#valueStep + ahead, this.#grounds.changes);
     const { value, margin } = lead.forecast(this.#grounds);
-    const widening = ahead - lead.steps >= MOMENT ? Math.min(MOST_WIDENING, Math.sqrt(ahead / lead.steps)) : 1;
-    return { at: stepStart, value, upper: value + margin * widening, method: lead.followsPattern ? "pattern" : "latest" };
+    const widening =
+      ahead - lead.steps >= MOMENT ? Math.min(MOST_WIDENING, Math.sqrt(ahead / lead.steps)) : 1;
+    return {
+      at: stepStart,
+      value,
+      upper: value + margin * widening,
+      method: lead.followsPattern ? "pattern" : "latest",
+    };
   }
 
   get standing(): Standing {

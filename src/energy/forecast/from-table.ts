@@ -1,8 +1,9 @@
 import type { Table } from "../../formats/csv/table.ts";
 import { formatDuration } from "../../formats/duration.ts";
 import { InputError } from "../../formats/input-error.ts";
+import { formatTime } from "../../formats/time.ts";
 import { quantileOf } from "../model/statistics.ts";
-import { formatTime, type Series } from "./series.ts";
+import type { Series } from "./replay.ts";
 
 const MOST_STEPS = 600_000;
 /** Rows that come once a step, give or take a late scrape, still fill it. */
@@ -21,15 +22,23 @@ interface Sample {
 }
 
 /** The steps from the first value to the last, each the mean of its rows, and what the user should know of them. */
-export function seriesFrom(table: Table, reading: Reading): { column: string; series: Series; notes: string[] } {
-  if (table.rowCount === 0) throw refusal(table, "there are no rows under the header; export a period that has some");
+export function seriesFrom(
+  table: Table,
+  reading: Reading,
+): { column: string; series: Series; notes: string[] } {
+  if (table.rowCount === 0)
+    throw refusal(table, "there are no rows under the header; export a period that has some");
   const timeColumn = reading.timeColumn ?? table.timeColumn();
   if (timeColumn === undefined) throw refusal(table, "no column holds times; name it with --time-column");
   const times = table.times(timeColumn);
   const column = table.nameOf(reading.column ?? onlyLoadIn(table, table.nameOf(timeColumn)));
   if (column === table.nameOf(timeColumn))
     throw refusal(table, `"${column}" holds the times; name the load with --column`);
-  const samples = Array.from(table.numbers(column), (value, row) => ({ row, time: times[row] ?? Number.NaN, value }))
+  const samples = Array.from(table.numbers(column), (value, row) => ({
+    row,
+    time: times[row] ?? Number.NaN,
+    value,
+  }))
     .filter(({ time, value }) => !Number.isNaN(time + value))
     // Sums round the same way in whichever order the rows came.
     .toSorted((a, b) => a.time - b.time || a.value - b.value);
@@ -37,16 +46,28 @@ export function seriesFrom(table: Table, reading: Reading): { column: string; se
   const spacing = quantileOf(Float64Array.from(intervals.filter(Boolean)), 0.5);
   if (spacing > reading.stepMs * JITTER) {
     const apart = formatDuration(spacing);
-    throw refusal(table, `the values are ${apart} apart, so most steps of ${formatDuration(reading.stepMs)} would be empty; set --step ${apart} or longer`);
+    throw refusal(
+      table,
+      `the values are ${apart} apart, so most steps of ${formatDuration(reading.stepMs)} would be empty; set --step ${apart} or longer`,
+    );
   }
   const series = inSteps(table, samples, reading.stepMs);
-  if (!series) throw refusal(table, `no row has both a time and a value of "${column}"; name another with --column`);
+  if (!series)
+    throw refusal(table, `no row has both a time and a value of "${column}"; name another with --column`);
   const counts: [number, string][] = [
     [table.rowCount - samples.length, `of ${table.rowCount} rows lack a time or a value, and were left out`],
-    [intervals.filter((interval) => interval === 0).length, `of ${table.rowCount} rows repeat a time, and count towards their step's mean`],
-    [series.values.filter(Number.isNaN).length, `of ${series.values.length} steps have no value, and are gaps rather than zero`],
+    [
+      intervals.filter((interval) => interval === 0).length,
+      `of ${table.rowCount} rows repeat a time, and count towards their step's mean`,
+    ],
+    [
+      series.values.filter(Number.isNaN).length,
+      `of ${series.values.length} steps have no value, and are gaps rather than zero`,
+    ],
   ];
-  const notes = counts.filter(([count]) => count > 0).map(([count, what]) => `${table.file}: ${count} ${what}`);
+  const notes = counts
+    .filter(([count]) => count > 0)
+    .map(([count, what]) => `${table.file}: ${count} ${what}`);
   return { column, series, notes: [...table.notes, ...notes] };
 }
 
@@ -82,8 +103,13 @@ function inSteps(table: Table, samples: Sample[], stepMs: number): Series | unde
   const stepOf = (time: number): number => Math.floor((time - start) / stepMs);
   const length = stepOf(last.time) + 1;
   if (length > MOST_STEPS) {
-    const [from, to] = [first, last].map(({ time, row }) => `${formatTime(time)} (line ${table.lineOf(row)})`);
-    throw refusal(table, `from ${from} to ${to} are ${length} steps, more than the limit of ${MOST_STEPS}; check those times, or set a longer --step`);
+    const [from, to] = [first, last].map(
+      ({ time, row }) => `${formatTime(time)} (line ${table.lineOf(row)})`,
+    );
+    throw refusal(
+      table,
+      `from ${from} to ${to} are ${length} steps, more than the limit of ${MOST_STEPS}; check those times, or set a longer --step`,
+    );
   }
   const values = new Float64Array(length).fill(Number.NaN);
   const counts = new Uint32Array(length);

@@ -39,13 +39,18 @@ export class Guesses {
       Array.from({ length: count }, (_, index) => Math.max(1, Math.round(((index + 1) * ms) / stepMs)));
     const stepsPerDay = Math.max(1, Math.round(DAY_MS / stepMs));
     const dayLags = multiples(clamp(Math.floor(MOST_STEPS_KEPT / stepsPerDay), 1, MOST_DAYS), DAY_MS);
-    const shortLags = [...new Set([...multiples(48, stepMs), ...multiples(6, HOUR_MS)])].filter((lag) => lag > 1);
+    const shortLags = [...new Set([...multiples(48, stepMs), ...multiples(6, HOUR_MS)])].filter(
+      (lag) => lag > 1,
+    );
     const past = new Past(Math.max(...dayLags, ...shortLags) + 1);
     const day = new Cycle(DAY_MS, stepMs, 7);
     const week = new Cycle(7 * DAY_MS, stepMs, 3);
     const likeDays = new Echoes(past, dayLags, MOMENT);
     const rhythm = new Echoes(past, shortLags, latelyIn(stepMs));
-    const view = (spans: number[], usualAt: View["usualAt"]): View => ({ usualAt, departure: new Departure(spans) });
+    const view = (spans: number[], usualAt: View["usualAt"]): View => ({
+      usualAt,
+      departure: new Departure(spans),
+    });
     this.#views = [
       view([2, 6, 24, 144], () => 0),
       view([1, 4, 48], (step) => day.at(step)),
@@ -59,7 +64,10 @@ export class Guesses {
     this.#past = past;
     this.#learners = [day, week, likeDays, rhythm];
     this.#medians = [MOMENT, latelyIn(stepMs)].map((size) => new RecentQuantile(size, 0.5));
-    this.count = this.#views.reduce((sum, { departure }) => sum + departure.means.length, 1 + this.#medians.length);
+    this.count = this.#views.reduce(
+      (sum, { departure }) => sum + departure.means.length,
+      1 + this.#medians.length,
+    );
   }
 
   learn(step: number, value: number): void {

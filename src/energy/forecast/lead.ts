@@ -62,7 +62,8 @@ export class Lead {
     const pattern = Math.max(floor, latest + this.#blend.of(changes));
     const value = this.followsPattern ? pattern : latest;
     let upside = 0;
-    for (let index = 0; index < changes.length; index++) upside += Math.max(0, latest - value + (changes[index] ?? 0));
+    for (let index = 0; index < changes.length; index++)
+      upside += Math.max(0, latest - value + (changes[index] ?? 0));
     return { pattern, value, margin: this.#bound.marginOf(value, upside / changes.length) };
   }
 

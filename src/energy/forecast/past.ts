@@ -9,7 +9,8 @@ export class Past {
 
   add(step: number, value: number): void {
     const { length } = this.#values;
-    for (let gap = Math.max(this.#newest + 1, step - length); gap < step; gap++) this.#values[gap % length] = Number.NaN;
+    for (let gap = Math.max(this.#newest + 1, step - length); gap < step; gap++)
+      this.#values[gap % length] = Number.NaN;
     this.#values[step % length] = value;
     this.#newest = step;
   }

@@ -29,8 +29,9 @@ export class Recent {
     return this.#sum / this.length || 0;
   }
 
-  quantile(share: number): number {
-    return quantileOf(this.#values.slice(0, this.count), share) || 0;
+  /** In no order. */
+  get values(): Float64Array {
+    return this.count < this.#values.length ? this.#values.subarray(0, this.count) : this.#values;
   }
 }
 
@@ -39,6 +40,7 @@ export class RecentQuantile {
   value = 0;
   readonly #recent: Recent;
   readonly #share: number;
+  #scratch = new Float64Array();
   #due = 0;
 
   constructor(size: number, share: number) {
@@ -49,7 +51,10 @@ export class RecentQuantile {
   add(value: number): void {
     this.#recent.add(value);
     if (this.#recent.count < this.#due) return;
-    this.value = this.#recent.quantile(this.#share);
-    this.#due = this.#recent.count + this.#recent.length / 24;
+    const { values } = this.#recent;
+    if (this.#scratch.length !== values.length) this.#scratch = new Float64Array(values.length);
+    this.#scratch.set(values);
+    this.value = quantileOf(this.#scratch, this.#share);
+    this.#due = this.#recent.count + this.#recent.length / 12;
   }
 }

@@ -1,5 +1,11 @@
 import { type Forecast, Forecaster, type Standing } from "./forecaster.ts";
-import type { Series } from "./series.ts";
+
+/** A load in even steps. NaN is a gap. */
+export interface Series {
+  start: number;
+  stepMs: number;
+  values: Float64Array;
+}
 
 export interface Trial {
   at: number;
@@ -49,7 +55,10 @@ export function scoreOf(trials: Trial[]): Score | undefined {
 }
 
 /** The steps after the last one, up to the horizon. */
-export function outlook({ start, stepMs, values }: Series, horizonMs: number): { forecasts: Forecast[]; standing: Standing } {
+export function outlook(
+  { start, stepMs, values }: Series,
+  horizonMs: number,
+): { forecasts: Forecast[]; standing: Standing } {
   const forecaster = new Forecaster({ stepMs, horizonMs });
   for (const [step, value] of values.entries()) forecaster.observe(start + step * stepMs, value);
   const forecasts = Array.from({ length: Math.ceil(horizonMs / stepMs) }, (_, index) =>
