@@ -18,7 +18,6 @@ export class Blend {
   #examples = 0;
   #due = 0;
 
-
   constructor(size: number, span: number) {
     this.#span = span;
     this.#weights = new Float64Array(size);

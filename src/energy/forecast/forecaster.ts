@@ -73,7 +73,7 @@ export class Forecaster {
     // What it would have said during a short gap is scored too, or a load with regular gaps might never be.
     if (step - this.#valueStep <= MOMENT)
       for (let gap = this.#valueStep + 1; gap < step; gap++) this.#issueFrom(gap);
-    for (const lead of this.#leads) lead.settle(step, mean);
+    for (const lead of this.#leads) lead.settle(step, mean, this.#guesses.repeatedPeak);
     this.#valueStep = step;
     this.#grounds.latest = mean;
     if (mean < 0) this.#grounds.floor = -Infinity;

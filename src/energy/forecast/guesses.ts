@@ -8,7 +8,7 @@ import { DAY_MS, HOUR_MS, latelyIn, MOMENT } from "./spans.ts";
 
 const MOST_DAYS = 14;
 const MOST_STEPS_KEPT = MOST_DAYS * 1440;
-/** No guess goes further above the latest value, or above a peak that two days have reached. */
+/** No guess goes further above the latest value, or above the repeated peak. */
 const HEADROOM = 1.5;
 
 interface View {
@@ -22,6 +22,8 @@ interface View {
  */
 export class Guesses {
   readonly count: number;
+  /** The highest load that two days have reached. Infinity until two have had any. */
+  repeatedPeak = Infinity;
   readonly #stepsPerDay: number;
   readonly #learners: { learn(step: number, value: number): void }[];
   readonly #views: View[];
@@ -29,7 +31,6 @@ export class Guesses {
   readonly #medians: RecentQuantile[];
   #peaks: number[] = [];
   #peak = 0;
-  #repeatedPeak = Infinity;
   #values = 0;
   #latest = Number.NaN;
   #previous = Number.NaN;
@@ -82,7 +83,7 @@ export class Guesses {
 
   /** Writes each guess as a change from the latest value. One that knows nothing yet says "no change". */
   write(step: number, changes: Float64Array): void {
-    const limit = HEADROOM * Math.max(this.#repeatedPeak, Math.abs(this.#latest));
+    const limit = HEADROOM * Math.max(this.repeatedPeak, Math.abs(this.#latest));
     let index = 0;
     changes[index++] = this.#previous;
     for (const { value } of this.#medians) changes[index++] = value;
@@ -99,6 +100,6 @@ export class Guesses {
     if (++this.#values % this.#stepsPerDay !== 0) return;
     this.#peaks = [this.#peak, ...this.#peaks.slice(0, MOST_DAYS)];
     this.#peak = 0;
-    this.#repeatedPeak = this.#peaks.toSorted((a, b) => b - a)[1] ?? Infinity;
+    this.repeatedPeak = this.#peaks.toSorted((a, b) => b - a)[1] || Infinity;
   }
 }

@@ -1,8 +1,11 @@
+import { clamp } from "../model/statistics.ts";
 import { Blend } from "./blend.ts";
 import { Bound, type Bounded } from "./bound.ts";
 import { Recent } from "./recent.ts";
 import { MOMENT } from "./spans.ts";
 
+/** In standard errors: luck gains this much one time in twenty. */
+const SURE = 1.645;
 /** Below this an error is rounding, and its inverse would overflow. */
 const LEAST_ERROR = 1e-150;
 
@@ -53,9 +56,9 @@ export class Lead {
     }));
   }
 
-  /** The pattern must have beaten the latest value by more than luck would: by one standard error. */
+  /** The pattern must have beaten the latest value by more than luck would. */
   get followsPattern(): boolean {
-    return this.#gain.mean > Math.sqrt(Math.abs(this.#squaredGain.mean) / this.#gain.length);
+    return this.#gain.mean > SURE * Math.sqrt(Math.abs(this.#squaredGain.mean) / this.#gain.length);
   }
 
   forecast({ latest, changes, floor }: Grounds): Bounded & { pattern: number } {
@@ -77,12 +80,13 @@ export class Lead {
     issued.changes.set(grounds.changes);
   }
 
-  settle(step: number, actual: number): void {
+  /** No step counts for more than `peak` in the choice of method, or one spike would make it for days. */
+  settle(step: number, actual: number, peak: number): void {
     const issued = this.#issued[step % this.steps];
     if (issued?.step !== step) return;
     const { changes, latest, pattern, value, margin } = issued;
     const patternError = Math.abs(actual - pattern);
-    const gain = Math.abs(actual - latest) - patternError;
+    const gain = clamp(Math.abs(actual - latest) - patternError, -peak, peak);
     this.error.add(Math.abs(actual - value));
     this.latestValueError.add(Math.abs(actual - latest));
     this.covered.add(Number(actual <= value + margin));
