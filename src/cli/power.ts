@@ -74,11 +74,12 @@ export function off(names: string[], options: SwitchOptions): Promise<number> {
   return withMachines(names, options, async (surroundings, { client, obstacle }) => {
     if (!client) throw new Error(`nothing is switched off, since the cluster cannot be read: ${obstacle}`);
     const { ownHost, settings, signal } = surroundings;
-    // An autoscaler that runs directly on a node would not be moved by its drain.
+    // Even as a Pod, the autoscaler may find no other node, and could then start none.
     const leader = await leaderHost(client, settings);
+    const own = { ...ownHost, names: leader ? [...ownHost.names, leader] : ownHost.names };
     const results: Result[] = [];
     for (const name of new Set(names)) {
-      const operator = new Operator(name, client, { ...surroundings, ownHost: { ...ownHost, leader } });
+      const operator = new Operator(name, client, { ...surroundings, ownHost: own });
       if (!signal.aborted) results.push(await resultOf(name, switchOff(operator, timeoutMs, forMs)));
     }
     return report(results, options, signal);

@@ -12,15 +12,18 @@ export function makePlan(situation: Situation): Plan {
   planScaleDown(world, plan);
 
   const groups = new Map(situation.groups.map((group) => [group.name, group]));
+  const draws = new Map<string | undefined, number | undefined>();
+  for (const { node, physical } of situation.members) if (physical) draws.set(node.name, physical.watts);
+  for (const { name, watts } of situation.groups.flatMap(({ sleepers }) => sleepers ?? []))
+    draws.set(name, watts);
   for (const key of ["pricePerHour", "watts"] as const) {
-    const sum = (counts: [group: string | undefined, count: number][]): number =>
-      Number(
-        counts
-          .reduce((total, [name = "", count]) => total + (groups.get(name)?.[key] ?? Number.NaN) * count, 0)
-          .toPrecision(12),
-      );
-    const added = sum(plan.scaleUp.map(({ group, nodes }) => [group, nodes.length]));
-    const removed = sum(plan.scaleDown.map(({ group }) => [group, 1]));
+    const costOf = (group = "", machine?: string): number =>
+      (key === "watts" ? draws.get(machine) : undefined) ?? groups.get(group)?.[key] ?? Number.NaN;
+    const sum = (costs: number[]): number => Number(costs.reduce((a, b) => a + b, 0).toPrecision(12));
+    const added = sum(
+      plan.scaleUp.flatMap(({ group, nodes }) => nodes.map(({ machine }) => costOf(group, machine))),
+    );
+    const removed = sum(plan.scaleDown.map(({ group, node }) => costOf(group, node)));
     if (added + removed > 0) plan.cost[key] = { added, removed };
   }
   return plan;

@@ -69,6 +69,8 @@ export interface Sleeper {
   obstacle: string | undefined;
   /** Cores per watt, or 0 where that is not known. */
   efficiency: number;
+  /** The mean of its power curve. */
+  watts: number | undefined;
   peakWatts: number;
   /** One object for all machines of a rack. `watts` is the peak draw of those that may be on. */
   rack: { name: string; maxWatts: number; watts: number } | undefined;
@@ -92,5 +94,5 @@ export interface Member {
   /** `gone`: its machine is off or on its way out. */
   condition: "ready" | "starting" | "unready" | "gone";
   /** For a physical machine. `stays` says why it is not switched off, or if it is off, what became of it. */
-  physical?: Pick<Sleeper, "template" | "efficiency"> & { stays: string | undefined };
+  physical?: Pick<Sleeper, "template" | "efficiency" | "watts"> & { stays: string | undefined };
 }

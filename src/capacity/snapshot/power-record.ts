@@ -25,8 +25,11 @@ export interface RecordChange {
 
 export function changeRecord(record: PowerRecord | undefined, change: RecordChange): PowerRecord {
   const { startedAt, hold = record?.hold } = change;
-  const starts = startedAt === undefined ? record?.starts : [...startsOfDay(record, startedAt), startedAt];
-  return { starts: starts?.slice(0, change.unstarted ? -1 : undefined) ?? [], hold };
+  const starts = record?.starts.slice(0, change.unstarted ? -1 : undefined) ?? [];
+  return {
+    starts: startedAt === undefined ? starts : [...startsOfDay({ starts }, startedAt), startedAt],
+    hold,
+  };
 }
 
 export function startsOfDay(record: PowerRecord | undefined, now: number): number[] {

@@ -34,9 +34,18 @@ export interface Setup {
 
 /** `defaults` are as they would be written. The configuration overrides them, and flags override that. */
 export async function readSetup(flags: Flags, host: PluginHost, defaults: object = {}): Promise<Setup> {
+  await new Environments(host).checkAll();
+  return await readUncheckedSetup(flags, host, defaults);
+}
+
+/** A mistake in a plugin's options shows only when that plugin is used. */
+export async function readUncheckedSetup(
+  flags: Flags,
+  host: PluginHost,
+  defaults: object = {},
+): Promise<Setup> {
   const one = (name: string): string | undefined => flags.others.get(name)?.at(-1) || undefined;
   const environments = new Environments(host);
-  await environments.checkAll();
   const spec = chooseAutoscaler(host.configuration, one("environment"));
   const settings = await readSettings({
     ...defaults,

@@ -1,5 +1,6 @@
 import { isLingering } from "../../capacity/controller/drains.ts";
 import { Guards } from "../../capacity/controller/power/guards.ts";
+import { POWER_ON_MS } from "../../capacity/controller/power/listed.ts";
 import { whyStuck } from "../../capacity/controller/power/switching.ts";
 import { readCluster } from "../../capacity/driver/view.ts";
 import { blockerOf } from "../../capacity/planner/down/blockers.ts";
@@ -9,7 +10,7 @@ import { isResident, type Pod } from "../../capacity/snapshot/pod.ts";
 import { formatDuration } from "../../formats/duration.ts";
 import { sleep } from "../../time/waiting.ts";
 import { say } from "../terminal.ts";
-import type { Operator } from "./operator.ts";
+import { IN_FLIGHT_MS, type Operator } from "./operator.ts";
 
 /** Past its time limit, before an autoscaler takes the drain for abandoned. */
 const MARGIN_MS = 180_000;
@@ -39,6 +40,9 @@ export async function switchOff(operator: Operator, timeoutMs: number, forMs?: n
   const mark = { since, empty: false, boot: found.boot };
   if (from === "manual" && since < (found.drain?.until ?? 0))
     throw new Error("another `ebbtide power off` is draining it");
+  // It reads as off for a moment yet, and would then start under a person's hands.
+  if (from === "starting" && power !== "on" && since - (found.drain?.since ?? 0) < POWER_ON_MS)
+    throw new Error("it is being started; try again when it is on");
   const isStopping =
     from === "removing" ||
     (from === "removed" && since - (found.drain?.since ?? 0) < machine.rules.shutdownTime);
@@ -57,7 +61,7 @@ export async function switchOff(operator: Operator, timeoutMs: number, forMs?: n
     const to = { ...mark, phase: "manual", until: since + timeoutMs + MARGIN_MS } as const;
     await operator.insist({ type: "mark", ...edit, from, to });
     try {
-      await drain(operator, timeoutMs, whyStay);
+      mark.boot = await drain(operator, timeoutMs, whyStay);
       const failure = await operator.attempt({
         type: "power",
         node,
@@ -88,11 +92,12 @@ function guestsAmong(pods: Iterable<Pod>): Pod[] {
   return [...pods].filter((pod) => !isResident(pod) && !pod.terminating);
 }
 
+/** Gives the boot that the node is in when it is empty. */
 async function drain(
   operator: Operator,
   timeoutMs: number,
   whyStay: (pod: Pod) => string | undefined,
-): Promise<void> {
+): Promise<string> {
   const { name: node, client, surroundings } = operator;
   const { settings, signal } = surroundings;
   const deadline = Date.now() + timeoutMs;
@@ -101,7 +106,11 @@ async function drain(
   await sleep(Math.min(settings.nodeDeleteDelayAfterTaint, timeoutMs), signal);
   for (let said = ""; ; await operator.pause()) {
     const { node: now } = await operator.look();
-    if (now?.drain?.phase !== "manual" || (now.drain.cordoned && !now.cordoned))
+    if (
+      now?.drain?.phase !== "manual" ||
+      (now.drain.cordoned && !now.cordoned) ||
+      now.power?.hold?.power === "on"
+    )
       throw new Error("someone has put it back to work");
     const pods = [...(await readCluster(client, ["pods"], node)).pods.values()];
     const waits = guestsAmong(pods).map(async (pod) => {
@@ -122,7 +131,7 @@ async function drain(
     });
     const ending = pods.flatMap((pod) => (isLingering(pod, Date.now()) ? `${pod.key} is ending` : []));
     const [wait] = [...(await Promise.all(waits)), ...ending];
-    if (wait === undefined) return;
+    if (wait === undefined) return now.boot;
     if (Date.now() >= deadline)
       throw new Error(`it was not drained within ${formatDuration(timeoutMs)}: ${wait}`);
     if (wait !== said) say(`${node}: ${(said = wait)}`);
@@ -144,6 +153,6 @@ async function awaitOff(operator: Operator): Promise<string> {
       throw new Error(
         machine.trouble ?? whyStuck(listed, { now: Date.now(), settings }) ?? "it has not shut down",
       );
-    await operator.carryOn(listed);
+    await operator.carryOn(listed, Date.now() - (node?.drain?.since ?? 0) >= IN_FLIGHT_MS);
   }
 }

@@ -7,11 +7,9 @@ import { formatDuration } from "../../formats/duration.ts";
 import { errorText } from "../../formats/thrown.ts";
 import { sleepUntil } from "../../time/waiting.ts";
 import { say } from "../terminal.ts";
-import { machineIn, type Operator, type Surroundings } from "./operator.ts";
+import { IN_FLIGHT_MS, machineIn, type Operator, type Surroundings } from "./operator.ts";
 
 const REASON = "by `ebbtide power on`";
-/** An autoscaler may be sending its order to shut down for this long. */
-const IN_FLIGHT_MS = 60_000;
 
 /** Switches machines on, one at a time in each rack and within its cap. It needs no cluster. */
 export class Starter {
@@ -72,15 +70,15 @@ export async function switchOn(
   const hold = { power: "on", until: Date.now() + forMs, reason: REASON } as const;
   const kept = `it is kept on for ${formatDuration(forMs)}`;
   let deadline = Date.now() + timeoutMs;
-  let isHeld = false;
+  let heldAt = Infinity;
   let before: Listed | undefined;
   for (;;) {
     let listed: Listed;
     try {
       listed = await operator.look();
-      if (listed.node && !isHeld) {
+      if (listed.node && heldAt === Infinity) {
         await operator.insist({ type: "record", node, record: { hold }, reason: REASON });
-        isHeld = true;
+        heldAt = Date.now();
       }
     } catch (error) {
       if (before) throw error;
@@ -105,9 +103,11 @@ export async function switchOn(
       return found.cordoned ? `it is ready, and ${kept}; someone's cordon stays` : `it is ready, and ${kept}`;
     if (Date.now() >= deadline)
       throw new Error(`it is not back in service after ${formatDuration(timeoutMs)}; ${kept}`);
-    if (!mark || (mark.phase === "removing" && Date.now() - mark.since < IN_FLIGHT_MS))
-      await operator.pause();
-    else if (isDown(mark)) await operator.carryOn(listed);
+    // `power off` sees the hold and undoes its own drain, unless its order is on its way.
+    const isOthers =
+      mark?.phase === "manual" && Date.now() < Math.min(mark.until ?? 0, heldAt + IN_FLIGHT_MS);
+    if (!mark || isOthers) await operator.pause();
+    else if (isDown(mark) || mark.phase === "removing") await operator.carryOn(listed, false);
     else if (await operator.attempt({ type: "mark", node, from: mark.phase, to: undefined, reason: REASON }))
       await operator.pause();
   }

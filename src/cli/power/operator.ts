@@ -12,6 +12,8 @@ import type { PhysicalMachine } from "../../contracts/provider.ts";
 import { sleep } from "../../time/waiting.ts";
 
 const PAUSE_MS = 500;
+/** Another process may be sending its order to shut down for this long after its last look. */
+export const IN_FLIGHT_MS = 60_000;
 
 export interface Surroundings {
   fleet: Fleet;
@@ -66,9 +68,9 @@ export class Operator {
   }
 
   /** Takes the next step that the Node's phase calls for, or waits a moment. */
-  async carryOn(listed: Listed): Promise<void> {
+  async carryOn(listed: Listed, mayShutDown: boolean): Promise<void> {
     const move = nextMove(listed, this.#told, { now: Date.now(), settings: this.surroundings.settings });
-    if (!move || (await this.attempt(move))) await this.pause();
+    if (!move || (move.to === "soft" && !mayShutDown) || (await this.attempt(move))) await this.pause();
   }
 
   pause(): Promise<void> {

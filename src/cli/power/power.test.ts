@@ -1,12 +1,16 @@
 import { randomUUID } from "node:crypto";
+import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { node, pod, settingsOf } from "../../../test/support/capacity.ts";
+import { folder } from "../../../test/support/cli.ts";
 import { startFakeRedfish } from "../../../test/support/fake-redfish.ts";
 import { Fleet } from "../../capacity/driver/fleet.ts";
+import { checkPowerOff } from "../../capacity/driver/power-check.ts";
 import plugin from "../../plugins/metal/index.ts";
 import { switchOff } from "./off.ts";
 import { Starter, switchOn } from "./on.ts";
 import { Operator } from "./operator.ts";
+import { withMachines } from "./setup.ts";
 
 /** One machine, and the objects of a cluster that only stores its Node. `onDrain` runs once that is marked. */
 async function bench({ onDrain, rules, unschedulable, ...behaviour } = {}) {
@@ -23,6 +27,7 @@ async function bench({ onDrain, rules, unschedulable, ...behaviour } = {}) {
   const client = {
     find: async () => lists.nodes[0],
     request: async (method, path, { body }) => {
+      lists.hasBeenChecked ||= path.endsWith("volumes") && lists.nodes[0].spec.unschedulable;
       if (method === "GET") return { items: lists[path.split("/").at(-1)] ?? [], metadata: {} };
       lists.nodes[0] = body;
       if (body.metadata.annotations["ebbtide/drain"]?.includes("manual")) onDrain?.(it);
@@ -38,8 +43,14 @@ async function bench({ onDrain, rules, unschedulable, ...behaviour } = {}) {
   const operator = () => new Operator("it", client, surroundings);
   return {
     ...it,
+    client,
     off: (timeoutMs = 60_000) => switchOff(operator(), timeoutMs),
     on: () => switchOn(operator(), new Starter(surroundings), 60_000, 60_000),
+    mark: (phase) => {
+      const mark = { phase, since: Date.now(), empty: true, cordoned: true, boot: "/first" };
+      lists.nodes[0].metadata.annotations = { "ebbtide/drain": JSON.stringify(mark) };
+      lists.nodes[0].spec.unschedulable = true;
+    },
     isCordoned: () => lists.nodes[0].spec.unschedulable ?? false,
   };
 }
@@ -82,6 +93,13 @@ test("a Pod that may not be evicted refuses the drain, and a job is waited for",
   expect([it.bmc.resets, it.isCordoned()]).toEqual([[], false]);
 });
 
+test("the last look refuses a Pod that is within its grace period", async () => {
+  const it = await bench();
+  it.lists.pods = [pod("late", 1, { on: "it" })];
+  it.lists.pods[0].metadata.deletionTimestamp = new Date(Date.now() + 60_000).toISOString();
+  expect(await checkPowerOff(it.client, { name: "it" })).toBe("shop/late has landed on it");
+});
+
 test("an ignored shutdown is reported, and forced only where that is allowed", async () => {
   const [soft, forced] = await Promise.all(
     [false, true].map((forceOff) =>
@@ -99,4 +117,54 @@ test.each([false, true])("off and on again leaves a person's cordon as it was: %
   await it.off();
   expect(await it.on()).toMatch(/^it is ready/);
   expect([it.bmc.resets, it.isCordoned()]).toEqual([["GracefulShutdown", "On"], unschedulable]);
+});
+
+test("a node that boots anew during its drain stays cordoned while it shuts down", async () => {
+  const it = await bench({ shutdownMs: 200, onDrain: ({ status }) => (status.nodeInfo.bootID = "new") });
+  expect([await it.off(), it.isCordoned()]).toEqual(["it is off", true]);
+});
+
+test("`power on` lifts no cordon while another command's shutdown is on its way", async () => {
+  const it = await bench({ shutdownMs: 200 });
+  const cordons = [];
+  let started;
+  // Its BMC is asked for the UUID only after the last look at the cluster.
+  it.bmc.edit = () => {
+    if (it.lists.hasBeenChecked) started ??= it.on();
+    if (it.bmc.resets.length === 1) cordons.push(it.isCordoned());
+  };
+  it.bmc.delayMs = 30;
+  await it.off().catch(() => undefined);
+  expect(await started).toMatch(/^it is ready/);
+  expect([it.bmc.resets, new Set(cordons)]).toEqual([["GracefulShutdown", "On"], new Set([true])]);
+});
+
+test("`power off` adds no order to an autoscaler's, and takes no machine that is being started for off", async () => {
+  const [stopping, starting] = await Promise.all([bench(), bench({ power: "Off" })]);
+  starting.mark("starting");
+  await expect(starting.off()).rejects.toThrow(/being started/);
+  stopping.mark("removing");
+  setTimeout(() => (stopping.bmc.power = "Off"), 300);
+  expect([await stopping.off(), stopping.bmc.resets]).toEqual(["it is off", []]);
+});
+
+test("a machine starts whatever is wrong with the rest of the configuration", async () => {
+  const bmc = await startFakeRedfish({ power: "Off" });
+  onTestFinished(() => bmc.stop());
+  const cwd = folder({
+    "ebbtide.yaml": {
+      providers: {
+        metal: { machines: [{ name: "it", bmc: bmc.options }] },
+        missing: { type: "./missing.mjs" },
+        down: { type: "./down.mjs" },
+      },
+      environments: { kubernetes: { kubeconfig: "lost" }, other: { type: "./missing.mjs" } },
+      meters: "a mistake",
+    },
+    "down.mjs": `export default { kind: "provider", name: "down", create: () => ({ groups: async () => { throw new Error("down"); } }) };`,
+  });
+  await withMachines(["it"], { config: join(cwd, "ebbtide.yaml") }, (found) =>
+    new Starter(found).start("it"),
+  );
+  expect(bmc.resets).toEqual(["On"]);
 });

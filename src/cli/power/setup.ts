@@ -4,15 +4,13 @@ import type { KubernetesClient } from "../../clients/kubernetes/client.ts";
 import { InputError } from "../../formats/input-error.ts";
 import { suggest } from "../../formats/suggestion.ts";
 import { errorText } from "../../formats/thrown.ts";
-import { builtInNames } from "../../plugins/loader/load.ts";
-import { loadConfiguration } from "../../server/configuration.ts";
-import { openFleet } from "../../server/fleet.ts";
 import { sleep } from "../../time/waiting.ts";
 import { readFlags } from "../autoscaler/flags.ts";
-import { readSetup } from "../autoscaler/setup.ts";
+import { readUncheckedSetup } from "../autoscaler/setup.ts";
 import { watchInterrupts } from "../run/interrupts.ts";
 import type { GlobalOptions } from "../terminal.ts";
 import { withWorkbench } from "../workbench.ts";
+import { loadPowerSections, openMachines } from "./essentials.ts";
 import type { Surroundings } from "./operator.ts";
 
 /** A cluster that is down must not hold up the start of its machines. */
@@ -32,20 +30,13 @@ export async function withMachines<T>(
   options: PowerOptions,
   use: (surroundings: Surroundings, reach: Reach) => Promise<T>,
 ): Promise<T> {
-  const configuration = await loadConfiguration(options.config);
+  const configuration = await loadPowerSections(options.config);
   return await withWorkbench(configuration, async ({ host }) => {
     const flags = (["environment", "kubeconfig", "context"] as const).flatMap((name) =>
       options[name] === undefined ? [] : `--${name}=${options[name]}`,
     );
-    const setup = await readSetup(readFlags(flags), host);
-    // The other built-ins have no such machines, and may be out of reach.
-    const providers = setup.providers.filter((name) => {
-      const { specifier } = host.providerUse(name);
-      return specifier === "metal" || !builtInNames("provider").includes(specifier);
-    });
-    if (providers.length === 0)
-      throw new InputError("no machine is listed; add a provider of the type metal to the configuration");
-    const fleet = await openFleet(host, providers, setup.groups);
+    const setup = await readUncheckedSetup(readFlags(flags), host);
+    const fleet = await openMachines(host, setup);
     const connecting = setup.connect();
     const stopping = new AbortController();
     const interrupts = watchInterrupts(process.stdout, (reason) => stopping.abort(new Error(reason)));

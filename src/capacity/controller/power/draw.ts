@@ -1,4 +1,4 @@
-// What a physical machine draws, and how much work it does for that.
+// What a physical machine draws.
 import { type PowerCurve, wattsAt } from "../../../contracts/power-curve.ts";
 import type { PhysicalMachine } from "../../../contracts/provider.ts";
 import type { Observation } from "../observation.ts";
@@ -12,11 +12,10 @@ function curveFor({ name, curve }: PhysicalMachine, curveOf: CurveOf): PowerCurv
   return known?.quality === "modelled" ? known : (curve ?? known);
 }
 
-/** Cores per watt over all loads from none to full, as SPECpower sums up a machine. */
-export function coresPerWatt(machine: PhysicalMachine, cores: number, curveOf: CurveOf): number {
+/** Over all loads from none to full, as SPECpower sums up a machine. */
+export function meanWattsOf(machine: PhysicalMachine, curveOf: CurveOf): number | undefined {
   const curve = curveFor(machine, curveOf);
-  const watts = curve ? LOADS.reduce((sum, load) => sum + wattsAt(curve, load), 0) / LOADS.length : 0;
-  return watts > 0 ? cores / watts : 0;
+  return curve && LOADS.reduce((sum, load) => sum + wattsAt(curve, load), 0) / LOADS.length;
 }
 
 /** A learned curve may never have seen full load, so it can only raise the operator's figure. */

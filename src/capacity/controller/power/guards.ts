@@ -8,7 +8,8 @@ import type { Snapshot } from "../../snapshot/snapshot.ts";
 import type { Volume } from "../../snapshot/storage.ts";
 import { isOwnNode, isOwnPod, type OwnHost } from "./own-host.ts";
 
-const CONTROL_PLANE_ROLE = /^node-role\.kubernetes\.io\/(control-plane|controlplane|master|etcd)$/;
+const CONTROL_PLANE_ROLE =
+  /^node(-role)?\.kubernetes\.io\/(control-plane|(microk8s-)?controlplane|master|etcd)$/;
 const CONTROL_PLANE_POD = /^kube-system\/(kube-apiserver|etcd)-/;
 const CONTROL_PLANE = "it is a control-plane node";
 const OWN = "Ebbtide itself runs on it";

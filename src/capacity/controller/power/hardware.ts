@@ -5,7 +5,7 @@ import type { Member, Sleeper } from "../../planner/situation.ts";
 import { describeHold, holdOf, startsOfDay } from "../../snapshot/power-record.ts";
 import type { Observation } from "../observation.ts";
 import type { Outlook } from "../templates.ts";
-import { coresPerWatt, peakWattsOf } from "./draw.ts";
+import { meanWattsOf, peakWattsOf } from "./draw.ts";
 import { Guards } from "./guards.ts";
 import type { Listed } from "./listed.ts";
 import { whyStuck } from "./switching.ts";
@@ -37,7 +37,7 @@ export class Hardware {
 
   memberOf(listed: Listed): Member["physical"] {
     const stays = listed.condition === "gone" ? this.#whatBecameOf(listed) : this.#whyStayOn(listed);
-    return { template: listed.template, efficiency: this.#efficiencyOf(listed), stays };
+    return { template: listed.template, ...this.#drawOf(listed), stays };
   }
 
   sleepersAmong(group: readonly Listed[]): Sleeper[] {
@@ -48,7 +48,7 @@ export class Hardware {
         template: listed.template,
         isComing: listed.condition === "starting",
         obstacle: this.#whyStayOff(listed),
-        efficiency: this.#efficiencyOf(listed),
+        ...this.#drawOf(listed),
         peakWatts: peakWattsOf(listed.machine, this.#observation.curveOf),
         rack: this.#racks.get(listed.machine.rack?.name ?? ""),
       }));
@@ -65,8 +65,9 @@ export class Hardware {
     return { template: undefined, lesson: undefined, zones: [], warnings };
   }
 
-  #efficiencyOf({ machine, template }: Listed): number {
-    return coresPerWatt(machine, (template?.allocatable.cpu ?? 0) / 1000, this.#observation.curveOf);
+  #drawOf({ machine, template }: Listed): Pick<Sleeper, "efficiency" | "watts"> {
+    const watts = meanWattsOf(machine, this.#observation.curveOf);
+    return { watts, efficiency: watts ? (template?.allocatable.cpu ?? 0) / 1000 / watts : 0 };
   }
 
   #whyStayOn(listed: Listed): string | undefined {

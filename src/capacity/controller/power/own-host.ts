@@ -8,8 +8,6 @@ export interface OwnHost {
   addresses: string[];
   machineId?: string;
   bootId?: string;
-  /** The host name of an autoscaler in another process. If that is a Pod, a drain only moves it. */
-  leader?: string;
 }
 
 /** Kubernetes cuts a Pod's name to this for its host name. */
@@ -30,8 +28,7 @@ export function isOwnNode(
 ): boolean {
   const [machineId, bootId] = boot.split("/");
   const isKnown = (known: string): boolean =>
-    own.addresses.includes(known) ||
-    [...own.names, own.leader].some((ours) => ours && isSameHost(ours, known));
+    own.addresses.includes(known) || own.names.some((ours) => isSameHost(ours, known));
   // A container has its host's boot id and no machine id. Two machine ids on one kernel are two systems, as in kind.
   return (
     [name, ...addresses].some(isKnown) ||

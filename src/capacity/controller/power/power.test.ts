@@ -75,6 +75,14 @@ describe("which machines", () => {
     expect([rack.told("on"), rack.pending]).toEqual([["best", "hog", "gpu"], ["huge"]]);
   });
 
+  test("the plan's cost has each machine's mean draw", () => {
+    const rack = new VirtualRack({ ...UNLIKE, small: { watts: [10, 20] } });
+    rack.tick();
+    expect(rack.report.plan.cost.watts).toEqual({ added: 0, removed: 615 });
+    rack.pass("5m").add(pod("web")).tick();
+    expect(rack.report.plan.cost.watts).toEqual({ added: 15, removed: 0 });
+  });
+
   test("a Pod that must spread over hosts starts each host that it needs", () => {
     const rack = asleep(many(3)).add(pods("web", 2, 1, { affinity: apart("web", HOST) }));
     rack.add(pods("api", 3, 1, { topologySpreadConstraints: spread("api", HOST) })).tick();
@@ -194,6 +202,7 @@ describe("what is never switched off", () => {
 
   test.each([
     [{ node: { labels: { "node-role.kubernetes.io/control-plane": "" } } }, [], {}, /control-plane/],
+    [{ node: { labels: { "node.kubernetes.io/microk8s-controlplane": "" } } }, [], {}, /control-plane/],
     [{}, [pod("ebbtide-x", 1, { on: "it" })], own({ names: ["ebbtide-x"] }), /Ebbtide itself/],
     [{}, [], own({ names: ["IT.example.com"] }), /Ebbtide itself/],
     [{}, [volume({ local: {}, ...near(HOST) })], {}, /local volume data/],
@@ -302,6 +311,50 @@ describe("faults", () => {
       [],
       ["the drain is called off: another UUID"],
     ]);
+  });
+
+  test("a refusal after a restart lifts no cordon, since the order may have gone out before", () => {
+    const rack = new VirtualRack({ only: { stopMs: 2 * MINUTE } });
+    rack.until(() => rack.orders.length > 0);
+    rack.restart();
+    rack.machines.only.refuses = { kind: "rejected", message: "its BMC cannot be read" };
+    expect(rack.add(pod("web")).pass("1m").pending).toEqual(["web"]);
+    rack.machines.only.refuses = undefined;
+    expect([rack.pass("6m").pending, rack.told("on")]).toEqual([[], ["only"]]);
+  });
+
+  test.each([
+    ["is ready", 0, 0],
+    ["is still in its firmware", 60 * MINUTE, Infinity],
+  ])("one that a person started while no autoscaler ran, and that %s, stays on", (_, awayMs, bootMs) => {
+    const rack = new VirtualRack({ only: { bootMs } });
+    rack.until(() => rack.orders.length > 0);
+    rack.press("only", "off");
+    rack.press("only", "on");
+    rack.machines.only.unreadyAt = undefined;
+    rack.now += awayMs;
+    rack.restart();
+    expect([rack.pass("40s").told("soft"), rack.on, rack.cordoned]).toEqual([["only"], ["only"], []]);
+  });
+
+  test("a start that a stopped autoscaler never sent is sent by the next, and counts once", () => {
+    const rack = asleep({ only: {} }).add(pod("web"));
+    rack.until(() => rack.phaseOf("only") === "starting");
+    rack.now += 20 * MINUTE;
+    rack.restart();
+    expect([rack.pass("4m").pending, rack.said("FailedToScaleUpGroup")]).toEqual([[], []]);
+    expect(JSON.parse(rack.nodes.get("only").metadata.annotations["ebbtide/power"]).starts).toHaveLength(1);
+  });
+
+  test("one with no Node that refused the start is not shut down, for someone else has started it", () => {
+    const template = { resources: { cpu: 4, memory: 2 ** 34 } };
+    const rack = new VirtualRack({ only: { node: null, template, isConfirmed: true } }).add(pod("web"));
+    rack.interfere = ({ to }) => {
+      if (to !== "on") return undefined;
+      rack.press("only", "on");
+      return { kind: "rejected", message: "it is on already" };
+    };
+    expect([rack.pass("4m").told("soft"), rack.pending]).toEqual([[], []]);
   });
 
   test("one with no Node starts only with a template, and if it never joins is stopped only if confirmed", () => {

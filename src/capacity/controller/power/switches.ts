@@ -23,7 +23,7 @@ export function switchMachines(turn: Turn, plan: Plan, entries: readonly Entry[]
     const told = memory.switches.get(name);
     if (told && told.phase !== listed.node?.drain?.phase) memory.switches.delete(name);
     if (!listed.node) watchNodeless(turn, listed);
-    const move = nextMove(listed, told, observation);
+    const move = nextMove(listed, told, observation, memory.drains.has(name));
     if (move && turn.act(move) && observation.acts) takeNote(turn, entry, move);
   }
 
@@ -133,7 +133,9 @@ function watchNodeless(turn: Turn, listed: Listed): void {
   memory.records.set(machine.name, changeRecord(record, { hold: { power: "off", until, reason } }));
   memory.switches.delete(machine.name);
   notes.push(failedStart(undefined, `${machine.name}: ${reason}`));
-  if (power === "on" && machine.isConfirmed) turn.act({ ...order, to: "soft", reason });
+  // One that refused is not on by that start.
+  if (power === "on" && machine.isConfirmed && refusal === undefined)
+    turn.act({ ...order, to: "soft", reason });
 }
 
 function failedStart(node: string | undefined, message: string): Note {

@@ -11,6 +11,8 @@ const RETRY_MS = 5000;
 const REPEAT_MS = 30_000;
 /** Later than this after it was due, a machine that is on may have been started by a person. */
 const FORCE_WINDOW_MS = 5 * 60_000;
+/** For sending the order to shut down, however short the time for the shutdown itself. */
+const LEAST_PATIENCE_MS = 120_000;
 const IGNORED_HOLD_MS = 86_400_000;
 
 type Clock = Pick<Observation, "now" | "settings">;
@@ -56,11 +58,17 @@ export function whyStuck(
     : undefined;
 }
 
-export function nextMove(listed: Listed, told: SwitchMemory | undefined, clock: Clock): Move | undefined {
+/** Unless this process drained the node, another may have told it to shut down without marking that. */
+export function nextMove(
+  listed: Listed,
+  told: SwitchMemory | undefined,
+  clock: Clock,
+  isOwnDrain = false,
+): Move | undefined {
   const { node } = listed;
   if (!node?.drain) return undefined;
   const progress = told?.phase === node.drain.phase ? told : { phase: node.drain.phase };
-  return new Switching(listed, node, node.drain, progress, clock).next();
+  return new Switching(listed, node, node.drain, progress, clock).next(isOwnDrain);
 }
 
 class Switching {
@@ -78,7 +86,7 @@ class Switching {
     this.#clock = clock;
   }
 
-  next(): Move | undefined {
+  next(isOwnDrain: boolean): Move | undefined {
     const { power, condition } = this.#listed;
     const { phase, until = 0 } = this.#mark;
     const { now } = this.#clock;
@@ -92,7 +100,7 @@ class Switching {
     }
     switch (phase) {
       case "removing":
-        return this.#shutDown();
+        return this.#shutDown(isOwnDrain);
       case "removed":
         return power === "off" ? this.#enter("off", "its BMC says that it is off") : this.#awaitOff();
       case "off":
@@ -128,14 +136,20 @@ class Switching {
     return isWhole && power !== "off" && (this.#node.boot !== boot || isReadyAnew);
   }
 
-  #shutDown(): Move | undefined {
-    const { toldAt, triedAt, refusal } = this.#progress;
-    if (toldAt !== undefined || this.#listed.power === "off")
+  #shutDown(isOwnDrain: boolean): Move | undefined {
+    const { toldAt, refusal } = this.#progress;
+    const { machine, power } = this.#listed;
+    const { since, empty, boot = this.#node.boot } = this.#mark;
+    const isOld = this.#clock.now - since >= Math.max(machine.rules.shutdownTime, LEAST_PATIENCE_MS);
+    if (toldAt !== undefined || power === "off")
       return this.#enter("removed", "it has been told to shut down");
-    if (refusal !== undefined) return this.#giveUp(undefined, refusal);
-    if (triedAt !== undefined && triedAt - this.#mark.since >= this.#listed.machine.rules.shutdownTime)
-      return this.#giveUp(undefined, "the order to shut down could not be sent");
-    return this.#order("soft", this.#mark.empty ? "empty" : "underutilized");
+    if (boot !== this.#node.boot) return this.#giveUp(undefined, "it has been started again");
+    if (refusal !== undefined && isOwnDrain) return this.#giveUp(undefined, refusal);
+    // A person may have started it since, so it gets no second order, and no new time after which to force it.
+    if (!this.#node.ready && (isOld || !isOwnDrain))
+      return this.#enter("removed", "it seems to have been told to shut down", undefined, since);
+    if (isOld) return this.#giveUp(undefined, refusal ?? "the order to shut down could not be sent");
+    return refusal === undefined ? this.#order("soft", empty ? "empty" : "underutilized") : undefined;
   }
 
   #awaitOff(): Move | undefined {
@@ -155,11 +169,13 @@ class Switching {
   #start(): Move | undefined {
     const { now, settings } = this.#clock;
     const { machine, power } = this.#listed;
-    const { refusal, toldAt } = this.#progress;
+    const { refusal, toldAt, triedAt } = this.#progress;
     const isLate =
       now - this.#mark.since >= (power === "changing" ? settings.maxNodeProvisionTime : POWER_ON_MS);
     if (refusal === undefined && !isLate)
       return machine.trouble ? undefined : this.#order("on", "it is needed");
+    if ((toldAt ?? triedAt) === undefined && power === "off")
+      return this.#enter("starting", "its start was interrupted", { unstarted: true, startedAt: now });
     const reason = `it did not start: ${refusal ?? machine.trouble ?? "its power did not come on"}`;
     if (refusal === undefined || toldAt !== undefined)
       return this.#giveUp("off", reason, "off", settings.maxNodeGroupBackoffDuration);
@@ -177,9 +193,11 @@ class Switching {
     return { ...this.#enter(phase, reason, { hold: power && { power, until, reason } }), failure: true };
   }
 
-  #enter(phase: Phase | undefined, reason: string, record?: RecordChange): Move {
-    const { phase: from, empty, boot = this.#node.boot } = this.#mark;
-    const to = phase && { phase, since: this.#clock.now, empty, boot };
+  #enter(phase: Phase | undefined, reason: string, record?: RecordChange, since = this.#clock.now): Move {
+    const { phase: from, empty } = this.#mark;
+    // Only a boot after it went down shows that it is back.
+    const boot = (isDown(this.#mark) ? this.#mark.boot : undefined) ?? this.#node.boot;
+    const to = phase && { phase, since, empty, boot };
     return { type: "mark", node: this.#node.name, from, to, record, reason };
   }
 }

@@ -10,7 +10,13 @@ const plan = z.object({
   scaleUp: z.array(
     z.object({
       group: z.string(),
-      nodes: z.array(z.object({ pods: z.array(z.string()), expected: z.array(z.string()).optional() })),
+      nodes: z.array(
+        z.object({
+          pods: z.array(z.string()),
+          expected: z.array(z.string()).optional(),
+          machine: z.string().optional().describe("The physical machine to switch on."),
+        }),
+      ),
       reason,
       replaces: z.string().optional(),
     }),
