@@ -135,7 +135,7 @@ test("`power on` lifts no cordon while another command's shutdown is on its way"
   };
   it.bmc.delayMs = 30;
   await it.off().catch(() => undefined);
-  expect(await started).toMatch(/^it is ready/);
+  await expect(started).resolves.toMatch(/^it is ready/);
   expect([it.bmc.resets, new Set(cordons)]).toEqual([["GracefulShutdown", "On"], new Set([true])]);
 });
 

@@ -102,8 +102,9 @@ export class Hardware {
     if (node && !mark) return "someone else switched it off; `ebbtide power on` starts it";
     if (isSetAside(listed)) return CORDONED;
     const { minOffTime } = machine.rules;
-    if (mark && (now - mark.since < minOffTime || power !== "off"))
+    if (mark && now - mark.since < minOffTime)
       return `it has been off for less than its minimum of ${formatDuration(minOffTime)}`;
+    if (power !== "off") return "its BMC has yet to confirm that it is off";
     return (node && this.#guards.whyUnproven(machine)) ?? this.#whyWorn(listed);
   }
 
