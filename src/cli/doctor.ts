@@ -8,6 +8,7 @@ import { loadConfiguration } from "../server/configuration.ts";
 import type { Environments } from "../server/environments.ts";
 import { examineAutoscaler } from "./autoscaler/examine.ts";
 import { examineEnergy } from "./energy/examine.ts";
+import { examineScalers } from "./scaler/examine.ts";
 import { type GlobalOptions, print, printJson } from "./terminal.ts";
 import { withWorkbench } from "./workbench.ts";
 
@@ -25,7 +26,7 @@ export default async function doctor(_operands: string[], options: Options): Pro
     const specs = autoscalersIn(host.configuration).filter(
       ({ environment }) => options.environment?.includes(environment) ?? true,
     );
-    const [ofEnvironments, autoscalers, energy] = await Promise.all([
+    const [ofEnvironments, autoscalers, energy, scalers] = await Promise.all([
       Promise.all(names.map(async (name) => ({ name, findings: await examine(name, environments) }))),
       Promise.all(
         specs.map(async (spec) => ({
@@ -34,14 +35,19 @@ export default async function doctor(_operands: string[], options: Options): Pro
         })),
       ),
       examineEnergy(bench, options.environment),
+      examineScalers(
+        bench,
+        options.environment ?? [...new Set([...names, ...host.configuration.energySpecs.clusters])],
+      ),
     ]);
-    return { environments: ofEnvironments, autoscalers, ...energy };
+    return { environments: ofEnvironments, autoscalers, ...energy, scalers };
   });
   const reports = [
     ...found.environments,
     ...found.autoscalers.map((report) => ({ ...report, name: `the autoscaler of ${report.name}` })),
     ...found.meters.map((report) => ({ ...report, name: `the meter ${report.name}` })),
     ...found.energy.map((report) => ({ ...report, name: `energy: ${report.name}` })),
+    ...found.scalers.map((report) => ({ ...report, name: `the scalers of ${report.name}` })),
   ];
   const healthy = reports.every(({ findings }) => findings.every(({ level }) => level !== "error"));
   if (options.json) printJson({ healthy, ...found });

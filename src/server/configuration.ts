@@ -7,6 +7,7 @@ import { filledText, flag, mapping, namedEntries, positiveDuration, section } fr
 import { isMapping } from "../formats/validation.ts";
 import { YamlDocument } from "../formats/yaml-document.ts";
 import { autoscalersIn, capacitySections, checkCapacity } from "./capacity-sections.ts";
+import { checkForecastNames, scalerSection } from "./scaler-section.ts";
 import { serverSections } from "./settings.ts";
 
 export const DEFAULT_CONFIGURATION_FILE = "ebbtide.yaml";
@@ -45,6 +46,7 @@ export const configurationSchema = mapping({
   ...serverSections,
   ...capacitySections,
   ...energySections,
+  scaler: scalerSection,
 });
 
 export interface Configuration extends z.output<typeof configurationSchema> {
@@ -67,7 +69,11 @@ export async function readConfiguration(document: YamlDocument): Promise<Configu
   const settings =
     document.value === null ? configurationSchema.parse({}) : await document.parse(configurationSchema);
   const energySpecs = specsIn(settings, impliedClusters(settings, document.value));
-  const problems = [...checkCapacity(settings), ...checkSpecs(settings, energySpecs)];
+  const problems = [
+    ...checkCapacity(settings),
+    ...checkSpecs(settings, energySpecs),
+    ...checkForecastNames(settings),
+  ];
   if (problems.length > 0) throw document.error(problems);
   return {
     ...settings,
@@ -80,7 +86,8 @@ export async function readConfiguration(document: YamlDocument): Promise<Configu
 
 /** Following a cluster takes rights that jobs do not need, so it begins only when energy is asked about. */
 function impliedClusters(settings: z.output<typeof configurationSchema>, written: unknown): string[] {
-  if (!isMapping(written) || !Object.keys(energySections).some((key) => key in written)) return [];
+  if (!isMapping(written) || ![...Object.keys(energySections), "scaler"].some((key) => key in written))
+    return [];
   const configured = Object.entries(settings.environments).flatMap(([name, { type = name }]) =>
     type === "kubernetes" ? name : [],
   );

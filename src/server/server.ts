@@ -32,6 +32,7 @@ import type { Api } from "./http/api.ts";
 import { buildApp } from "./http/app.ts";
 import { Instruments } from "./instruments.ts";
 import { PluginHost } from "./plugin-host.ts";
+import { prepareScalers } from "./scalers.ts";
 import type { Address } from "./settings.ts";
 import { openStorage } from "./storage.ts";
 
@@ -117,6 +118,7 @@ async function assembleAndRun(
       return machine && estate.curves.of(environment, machine);
     },
   });
+  const scalers = await prepareScalers(host, environments, { store, lease, estate });
   const catalog = new Catalog(store, environments, scheduler, templates);
   const desk = new FrontDesk(store, scheduler, {
     trouble,
@@ -154,6 +156,7 @@ async function assembleAndRun(
     limits: room,
     instruments,
     autoscalers: autoscalers.posts,
+    scalers,
     accountant,
     runEnergy,
     trouble,
@@ -168,6 +171,7 @@ async function assembleAndRun(
     engine.run(services, { lease, health, scheduler, queue, retention: configuration.retention }, signal),
     autoscalers.run(signal),
     accountant.run(signal),
+    scalers.run(signal),
   ]);
 }
 

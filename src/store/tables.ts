@@ -4,8 +4,9 @@ import type { EnergyTables } from "./energy-tables.ts";
 import type { Schema } from "./migrate.ts";
 import { first } from "./migrations/001-first.ts";
 import { energy } from "./migrations/002-energy.ts";
+import { overrides } from "./migrations/003-overrides.ts";
 
-export const CORE_SCHEMA: Schema = { name: "core", migrations: [first, energy] };
+export const CORE_SCHEMA: Schema = { name: "core", migrations: [first, energy, overrides] };
 
 type Flag = 0 | 1;
 
@@ -99,6 +100,17 @@ export interface Tables extends EnergyTables {
     name: string;
     user_name: string | null;
     rights: string | null;
+    created_at: number;
+    created_by: string;
+    expires_at: number;
+  };
+  /** `name` is empty for `all`. Only the pin of a service has `replicas`. */
+  overrides: {
+    kind: "service" | "node" | "all";
+    name: string;
+    action: "pin" | "pause";
+    replicas: number | null;
+    reason: string;
     created_at: number;
     created_by: string;
     expires_at: number;

@@ -11,6 +11,7 @@ import {
   section,
   text,
 } from "../../formats/fields.ts";
+import { checkScaler, lacksLoad, scalerKeys } from "../scaler/spec.ts";
 import { rate } from "./rates.ts";
 
 export const HIGHEST_PUE = 5;
@@ -39,11 +40,14 @@ const service = mapping({
   namespace: filledText.default("default"),
   workload: filledText.optional(),
   selector: selector.optional(),
-  load: filledText.optional(),
-}).refine(({ workload, selector: labels }) => !workload || !labels, {
-  path: ["selector"],
-  error: "choose this or `workload`, not both",
-});
+  ...scalerKeys,
+})
+  .refine(({ workload, selector: labels }) => !workload || !labels, {
+    path: ["selector"],
+    error: "choose this or `workload`, not both",
+  })
+  .refine((spec) => !lacksLoad(spec), "`loadPerReplica` and `aboveLoad` need `load`")
+  .superRefine(checkScaler);
 
 const curve = mapping({
   nodes: oneOrMore(filledText).optional(),

@@ -27,6 +27,7 @@ const KEYS: { [Table in keyof Tables]: (keyof Tables[Table] & string)[] } = {
   secrets: ["name"],
   users: ["name"],
   tokens: ["id"],
+  overrides: ["kind", "name"],
   sign_in_attempts: [],
   audit: ["seq"],
   power_history: ["kind", "environment", "name", "at", "span_ms"],

@@ -21,6 +21,7 @@ import type { Principal, Role } from "../access/rights.ts";
 import type { Post } from "../autoscalers.ts";
 import type { Configuration } from "../configuration.ts";
 import type { Instruments } from "../instruments.ts";
+import type { Scalers } from "../scalers.ts";
 
 export type Api = FastifyInstance<
   RawServerDefault,
@@ -43,6 +44,7 @@ export interface Backend {
   metric: Metric;
   instruments: Instruments;
   autoscalers: readonly Post[];
+  scalers: Scalers;
   accountant: Accountant;
   runEnergy: RunEnergy;
   trouble: () => string | undefined;

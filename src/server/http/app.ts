@@ -18,9 +18,11 @@ import { adminRoutes } from "./routes/admin.ts";
 import { capacityRoutes } from "./routes/capacity.ts";
 import { energyRoutes } from "./routes/energy.ts";
 import { energyStatusRoutes } from "./routes/energy-status.ts";
+import { forecastRoutes } from "./routes/forecast.ts";
 import { hookRoutes } from "./routes/hooks.ts";
 import { jobRoutes } from "./routes/jobs.ts";
 import { logRoutes } from "./routes/logs.ts";
+import { overrideRoutes } from "./routes/overrides.ts";
 import { probeRoutes, statusRoutes } from "./routes/status.ts";
 import { runRoutes } from "./routes/runs.ts";
 import { sessionRoutes } from "./routes/session.ts";
@@ -81,6 +83,8 @@ export async function buildApp(
         capacityRoutes,
         energyRoutes,
         energyStatusRoutes,
+        forecastRoutes,
+        overrideRoutes,
         hookRoutes,
         sessionRoutes,
         adminRoutes,

@@ -1,0 +1,100 @@
+// What `doctor` finds of scalers: missing rights, broken ones, and floors that are raised.
+import type { KubernetesClient } from "../../clients/kubernetes/client.ts";
+import { isAllowed, type Right } from "../../clients/kubernetes/rights.ts";
+import type { Finding } from "../../contracts/env-runner.ts";
+import { FLOOR_ANNOTATION, type LiveHpa, listHpas } from "../../energy/scaler/objects.ts";
+import { GROUP, isDefined, listResources } from "../../energy/scaler/resources.ts";
+import { rosterOf, type Scaler } from "../../energy/scaler/roster.ts";
+import { ownMinimum } from "../../energy/scaler/target.ts";
+import { errorText } from "../../formats/thrown.ts";
+import type { Configuration } from "../../server/configuration.ts";
+import { openForecasts } from "../../server/scalers.ts";
+import type { Workbench } from "../workbench.ts";
+
+const HPAS = { group: "autoscaling", resource: "horizontalpodautoscalers" };
+
+/** Floors are looked for in every cluster, since the scaler that raised one may be gone from the configuration. */
+export async function examineScalers(
+  { host, environments }: Workbench,
+  names: string[],
+): Promise<{ name: string; findings: Finding[] }[]> {
+  for (const url of (await openForecasts(host)).values()) await url.close();
+  const reports = names.map(async (name) => {
+    // Whether an environment is a cluster, and in reach, is told elsewhere.
+    const client = await environments.connect(name).catch(() => undefined);
+    if (!client) return { name, findings: [] };
+    const [ofScalers, hpas] = await Promise.all([
+      host.configuration.energySpecs.clusters.includes(name)
+        ? examine(client, name, host.configuration).catch((error: unknown): Finding[] => [
+            { level: "error", message: errorText(error) },
+          ])
+        : [],
+      listHpas(client, "").catch(() => []),
+    ]).finally(() => client.close());
+    return { name, findings: [...ofScalers, ...hpas.flatMap(floorFindings)] };
+  });
+  return (await Promise.all(reports)).filter(({ findings }) => findings.length > 0);
+}
+
+async function examine(
+  client: KubernetesClient,
+  environment: string,
+  { energySpecs, scaler }: Configuration,
+): Promise<Finding[]> {
+  const roster = rosterOf(
+    energySpecs.services.filter((service) => service.environment === environment),
+    await listResources(client, scaler.class).catch(() => []),
+    { forecasts: Object.keys(scaler.forecasts), hasPrometheus: true },
+  );
+  const sound = roster.filter((one) => "spec" in one);
+  const rights = sound.flatMap(rightsOf);
+  if (await isDefined(client)) rights.push({ group: GROUP, resource: "energyscalers", verb: "list" });
+  const level = sound.some(({ spec }) => spec.mode === "act") ? "error" : "warning";
+  const findings: Finding[] = roster.flatMap((one) =>
+    "fault" in one ? { level: "warning", message: `${one.name}: ${one.fault.message}` } : [],
+  );
+  for (const right of new Map(rights.map((one) => [JSON.stringify(one), one])).values()) {
+    const message = `missing right: ${right.verb} ${right.resource}${right.namespace ? ` in ${right.namespace}` : ""}`;
+    if (!(await isAllowed(client, right)))
+      findings.push({ level, message, remedy: "deploy/scaler-role.yaml grants it" });
+  }
+  if (findings.length > 0 || sound.length === 0) return findings;
+  return [{ level: "ok", message: `it has the rights for ${sound.map(({ name }) => name).join(", ")}` }];
+}
+
+function rightsOf({ spec, target: { namespace, kind }, resource }: Scaler): Right[] {
+  const workloads = `${kind.toLowerCase()}s`;
+  const toAct = [
+    { ...HPAS, verb: "patch", namespace },
+    { group: "apps", resource: `${workloads}/scale`, verb: "patch", namespace },
+  ];
+  return [
+    { ...HPAS, verb: "list" },
+    { group: "apps", resource: workloads, verb: "get", namespace },
+    ...(resource ? [{ group: GROUP, resource: "energyscalers/status", verb: "update", namespace }] : []),
+    ...(spec.mode === "act" ? toAct : []),
+  ];
+}
+
+function floorFindings({ namespace, name, min, found }: LiveHpa): Finding[] {
+  if (!found) return [];
+  const hpa = `the HPA ${namespace}/${name}`;
+  if (found === "unreadable")
+    return [
+      {
+        level: "warning",
+        message: `${hpa} has an annotation ${FLOOR_ANNOTATION} that cannot be read`,
+        remedy: "check its `minReplicas`, and remove the annotation",
+      },
+    ];
+  const own = ownMinimum({ min, mark: found });
+  if (own === min) return [];
+  const patch = { metadata: { annotations: { [FLOOR_ANNOTATION]: null } }, spec: { minReplicas: own } };
+  return [
+    {
+      level: "warning",
+      message: `${hpa} has its floor raised from ${own} to ${min}, by ${found.by}`,
+      remedy: `if no server runs that scaler: kubectl -n ${namespace} patch hpa ${name} -p '${JSON.stringify(patch)}'`,
+    },
+  ];
+}

@@ -1,0 +1,144 @@
+// Reading and writing workloads and HPAs.
+import type {
+  V1Deployment,
+  V1ObjectMeta,
+  V1PodTemplateSpec,
+  V2HorizontalPodAutoscaler,
+} from "@kubernetes/client-node";
+import * as z from "zod";
+import type { KubernetesClient } from "../../clients/kubernetes/client.ts";
+import { listObjects } from "../../clients/kubernetes/watch.ts";
+import { parseQuantity } from "../../formats/quantity.ts";
+import type { ScalerSpec } from "./spec.ts";
+import type { FloorMark, Hpa, PodNeeds, Target } from "./target.ts";
+
+export const FLOOR_ANNOTATION = "ebbtide/floor";
+const HPAS = "horizontalpodautoscalers";
+const GITOPS = /^(argocd|kustomize-controller|helm-controller|fleetagent)/;
+
+const floorMark = z.object({ own: z.int().min(0), set: z.int().min(0), by: z.string(), holder: z.string() });
+
+export interface TargetName {
+  namespace: string;
+  kind: ScalerSpec["target"]["kind"];
+  name: string;
+}
+
+export interface LiveHpa extends Hpa {
+  namespace: string;
+  version: string | undefined;
+  /** As `keyOf` gives it. */
+  scales: string;
+  /** Any installation's. */
+  found?: FloorMark | "unreadable";
+}
+
+export interface LiveTarget extends Target {
+  version: string | undefined;
+  hpas: LiveHpa[];
+}
+
+export function keyOf({ namespace, kind, name }: Record<keyof TargetName, string>): string {
+  return `${kind} ${namespace}/${name}`;
+}
+
+export async function listHpas(
+  client: KubernetesClient,
+  holder: string,
+  signal?: AbortSignal,
+): Promise<LiveHpa[]> {
+  const read = (object: V2HorizontalPodAutoscaler): LiveHpa => readHpa(object, holder);
+  return (await listObjects(client, `/apis/autoscaling/v2/${HPAS}`, {}, signal, read)).items;
+}
+
+function readHpa({ metadata = {}, spec }: V2HorizontalPodAutoscaler, holder: string): LiveHpa {
+  const { namespace = "", name = "", uid = "", annotations, ownerReferences: [owner] = [] } = metadata;
+  const found = readMark(annotations?.[FLOOR_ANNOTATION]);
+  const isOurs = typeof found === "object" && found.holder === holder;
+  const { averageUtilization, averageValue = "" } =
+    spec?.metrics
+      ?.map(({ resource, containerResource }) => resource ?? containerResource)
+      .find((metric) => metric?.name === "cpu")?.target ?? {};
+  const cores = parseQuantity(averageValue);
+  const stranger = found === "unreadable" ? "cannot be read" : "is another installation's";
+  return {
+    namespace,
+    name,
+    uid,
+    version: metadata.resourceVersion,
+    scales: keyOf({ kind: "", name: "", ...spec?.scaleTargetRef, namespace }),
+    min: spec?.minReplicas ?? 1,
+    max: spec?.maxReplicas ?? 1,
+    cpuTarget: averageUtilization ? { share: averageUtilization / 100 } : cores ? { cores } : undefined,
+    found,
+    mark: isOurs ? { own: found.own, set: found.set } : undefined,
+    keeper: owner
+      ? `the ${owner.kind} ${owner.name} owns the HPA ${name}`
+      : found && !isOurs
+        ? `the annotation ${FLOOR_ANNOTATION} of the HPA ${name} ${stranger}`
+        : undefined,
+  };
+}
+
+function readMark(text: string | undefined): LiveHpa["found"] {
+  try {
+    return text === undefined ? undefined : floorMark.parse(JSON.parse(text));
+  } catch {
+    return "unreadable";
+  }
+}
+
+export async function findTarget(
+  client: KubernetesClient,
+  name: TargetName,
+  { hpas, needsOf }: { hpas: LiveHpa[]; needsOf: (template: V1PodTemplateSpec) => PodNeeds },
+  signal: AbortSignal,
+): Promise<LiveTarget | undefined> {
+  const { metadata, spec } = (await client.find<V1Deployment>(pathOf(name), { signal })) ?? {};
+  if (!metadata || !spec) return undefined;
+  return {
+    uid: metadata.uid ?? "",
+    version: metadata.resourceVersion,
+    replicas: spec.replicas ?? 1,
+    pod: needsOf(spec.template),
+    hpas: hpas.filter(({ scales }) => scales === keyOf(name)),
+    keeper: keeperOf(metadata),
+  };
+}
+
+function keeperOf({ ownerReferences = [], managedFields = [] }: V1ObjectMeta): string | undefined {
+  const owner = ownerReferences.find(({ controller }) => controller);
+  if (owner) return `the ${owner.kind} ${owner.name} owns the workload`;
+  const tool = managedFields.find(
+    ({ manager = "", fieldsV1 }) =>
+      GITOPS.test(manager) &&
+      (fieldsV1 as Record<string, Record<string, object>> | undefined)?.["f:spec"]?.["f:replicas"],
+  );
+  return tool && `${tool.manager} sets its \`replicas\`; take the field out of the manifest`;
+}
+
+/** The floor and its mark change together, and only if the HPA is as it was read. */
+export async function writeFloor(
+  client: KubernetesClient,
+  { namespace, name, version }: LiveHpa,
+  mark: FloorMark,
+): Promise<void> {
+  const annotations = { [FLOOR_ANNOTATION]: mark.set === mark.own ? null : JSON.stringify(mark) };
+  await client.request("PATCH", `/apis/autoscaling/v2/namespaces/${namespace}/${HPAS}/${name}`, {
+    body: { metadata: { resourceVersion: version, annotations }, spec: { minReplicas: mark.set } },
+  });
+}
+
+export async function writeScale(
+  client: KubernetesClient,
+  name: TargetName,
+  { version }: LiveTarget,
+  replicas: number,
+): Promise<void> {
+  const body = { metadata: { resourceVersion: version }, spec: { replicas } };
+  await client.request("PATCH", `${pathOf(name)}/scale`, { body });
+}
+
+function pathOf({ namespace, kind, name }: TargetName): string {
+  return `/apis/apps/v1/namespaces/${encodeURIComponent(namespace)}/${kind.toLowerCase()}s/${encodeURIComponent(name)}`;
+}

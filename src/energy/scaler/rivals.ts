@@ -1,0 +1,48 @@
+// Notices another writer of the same field, so that the scaler gives way rather than fight.
+import type { Observation } from "./controller.ts";
+import { ownMinimum } from "./target.ts";
+
+const GIVE_WAY_MS = 86_400_000;
+const RESTLESS = { changes: 3, withinMs: 3_600_000 };
+
+/** A stored format, so that neither a restart nor another server begins the fight again. */
+export interface Dealings {
+  /** The HPA or the workload, and the spec, that the rest is about. */
+  uid: string;
+  spec: string;
+  /** The value from before the scaler's first write, and its latest. */
+  written?: { own: number; set: number };
+  /** When others have lately changed what it wrote. */
+  changes: number[];
+  gaveWayAt?: number;
+}
+
+export function noteRivals(
+  earlier: Dealings | undefined,
+  { now, spec, target, override }: Observation,
+): { dealings: Dealings; own: number } {
+  const [hpa] = target.hpas;
+  const level = hpa?.min ?? target.replicas;
+  const about = { uid: hpa?.uid ?? target.uid, spec: JSON.stringify(spec) };
+  const isSame = earlier?.uid === about.uid;
+  const kept = isSame && earlier.spec === about.spec ? earlier : { ...about, changes: [] };
+  const remembered = isSame && spec.mode === "act" && (hpa || level > 0) ? earlier.written : undefined;
+  // The mark is the truth, but a writer that replaces the whole HPA takes it away.
+  const written = hpa?.mark ?? remembered;
+  if (!written || written.set === level) {
+    const own = hpa ? ownMinimum({ min: level, mark: written }) : (written?.own ?? level);
+    const dealings = { ...kept, written: hpa && own === level ? undefined : written };
+    return { dealings, own };
+  }
+  // A pause is for changing things by hand. And a stale mark that has been counted may be seen again.
+  if ((override && !override.replicas) || (!remembered && isSame))
+    return { dealings: { ...kept, written: undefined }, own: level };
+  const changes = [...kept.changes.filter((at) => now - at < RESTLESS.withinMs), now];
+  const givesWay = level === written.own || changes.length >= RESTLESS.changes;
+  const dealings = { ...kept, written: undefined, changes, ...(givesWay && { gaveWayAt: now }) };
+  return { dealings, own: level };
+}
+
+export function rivalUntil({ gaveWayAt = -Infinity }: Dealings, now: number): number | undefined {
+  return now < gaveWayAt + GIVE_WAY_MS ? gaveWayAt + GIVE_WAY_MS : undefined;
+}
