@@ -41,13 +41,15 @@ describe.concurrent("roles", () => {
       "DELETE session",
       "PUT session/password",
     ]);
-    expect(needs.operator.map((line) => line.split("/").at(-1))).toEqual([
+    expect(needs.operator.map((line) => line.replace(/\/1$/, "").split(/[ /]/).at(-1))).toEqual([
       "pause",
       "resume",
       "runs",
       "backfill",
       "cancel",
       "rerun",
+      "overrides",
+      "overrides",
     ]);
     expect(needs.editor.toSorted()).toEqual(["DELETE jobs/1", "POST apply", "PUT jobs/1"]);
     expect(needs.admin).toHaveLength(10);

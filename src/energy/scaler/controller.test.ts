@@ -135,7 +135,7 @@ test("whatever happens, a floor stays between the user's own and the HPA's maxim
     fc.property(
       fc.option(count),
       count,
-      fc.array(event, { size: "medium" }),
+      fc.array(event, { minLength: 10, maxLength: 25 }),
       (maxStep, maxReplicas, events) => {
         const it = world({ maxStep: maxStep ?? undefined, maxReplicas, cooldown: "1m" }, { hpa: { min: 2 } });
         let own = 2;

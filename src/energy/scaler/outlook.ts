@@ -2,7 +2,7 @@
 import { formatTime } from "../../formats/time.ts";
 import { Forecaster } from "../forecast/forecaster.ts";
 
-export const OUTLOOK_MS = 3_600_000;
+const OUTLOOK_MS = 3_600_000;
 
 /** It holds from `at` until the next one. */
 export interface Prospect {

@@ -8,7 +8,7 @@ import { formatTime } from "../../formats/time.ts";
 import type { Remark } from "./controller.ts";
 
 export const GROUP = "energy.ebbtide";
-export const RESOURCE_API = `/apis/${GROUP}/v1alpha1`;
+const RESOURCE_API = `/apis/${GROUP}/v1alpha1`;
 const CLASS_LABEL = "ebbtide/class";
 
 export interface Condition extends Remark {

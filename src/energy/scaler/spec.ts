@@ -2,7 +2,7 @@
 import * as z from "zod";
 import { duration, filledText, mapping, positiveDuration, wholeNumber } from "../../formats/fields.ts";
 
-export const TARGET_KINDS = ["Deployment", "StatefulSet"] as const;
+const TARGET_KINDS = ["Deployment", "StatefulSet"] as const;
 export const DEFAULT_CPU_TARGET = 0.7;
 
 export const replicaCount = wholeNumber(1, 100_000);
