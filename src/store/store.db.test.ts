@@ -3,6 +3,7 @@ import { sql } from "kysely";
 import { describe, expect, test, vi } from "vitest";
 import { DIALECT } from "../../test/support/postgres.ts";
 import { newDatabase, newStore } from "../../test/support/store.ts";
+import { takeDuty } from "./duty.ts";
 import { holdsLease, Lease } from "./lease.ts";
 import { migrate, versionOf } from "./migrate.ts";
 import { pinSetting, readSetting, writeSetting } from "./settings.ts";
@@ -96,6 +97,17 @@ describe("a lease", () => {
     expect(await holdsLease(store.sql, term.owner)).toBe(false);
     await lease.renew();
     expect([term.signal.aborted, lease.term.owner === term.owner]).toEqual([true, false]);
+  });
+
+  test("gives a duty to one server at a time, and to the next when it ends", async () => {
+    const store = await newStore();
+    const leases = [(await held(store, "a"))[0], (await held(store, "b"))[0]];
+    const ask = () =>
+      Promise.all(leases.map(async (lease) => (await takeDuty(store, lease, "scaling")) !== undefined));
+    const first = await ask();
+    expect([first.toSorted(), await ask()]).toEqual([[false, true], first]);
+    await leases[first.indexOf(true)].release();
+    expect(await ask()).toEqual(first.toReversed());
   });
 
   test("is ended at once by a successor in the same data directory", async () => {

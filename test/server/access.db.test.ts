@@ -52,7 +52,7 @@ describe.concurrent("roles", () => {
       "overrides",
     ]);
     expect(needs.editor.toSorted()).toEqual(["DELETE jobs/1", "POST apply", "PUT jobs/1"]);
-    expect(needs.admin).toHaveLength(10);
+    expect(needs.admin).toHaveLength(11);
   });
 
   test("only an admin puts a job on the server's machine, by whatever name", async () => {
