@@ -1,6 +1,7 @@
 // The autoscalers of a server, one for each cluster.
 import type { Logger } from "pino";
 import type { Registry } from "prom-client";
+import type { Overrides } from "../capacity/controller/overrides.ts";
 import { Autoscaler } from "../capacity/driver/autoscaler.ts";
 import { AutoscalerMetrics } from "../capacity/driver/metrics.ts";
 import type { PowerCurve } from "../contracts/power-curve.ts";
@@ -23,6 +24,7 @@ export interface Post {
 interface Parts {
   registry: Registry;
   journal: Logger;
+  overrides?: () => Overrides;
   curveOf?: (environment: string, node: string) => PowerCurve | undefined;
 }
 
@@ -30,7 +32,7 @@ interface Parts {
 export async function prepareAutoscalers(
   host: PluginHost,
   environments: Environments,
-  { registry, journal, curveOf }: Parts,
+  { registry, journal, curveOf, overrides }: Parts,
 ): Promise<{ posts: Post[]; run(signal: AbortSignal): Promise<unknown> }> {
   const posts = autoscalersIn(host.configuration).map((spec): Post => ({ spec }));
   const runners = posts.map(async (post) => {
@@ -41,6 +43,7 @@ export async function prepareAutoscalers(
       specs: groups,
       demand: () => headroom,
       curveOf: (node: string) => curveOf?.(environment, node),
+      overrides,
       acts: mode === "act",
       journal: journal.child({ autoscaler: environment }),
       metrics: new AutoscalerMetrics(registry, { environment }),
@@ -62,4 +65,11 @@ export async function prepareAutoscalers(
   });
   const ready = await Promise.all(runners);
   return { posts, run: (signal) => Promise.all(ready.map((run) => run(signal))) };
+}
+
+/** That of the slowest group, once a node has been seen to start. */
+export function observedBootMs(posts: readonly Post[], environment: string): number | undefined {
+  const groups = posts.find(({ spec }) => spec.environment === environment)?.autoscaler?.report?.groups ?? [];
+  const times = groups.flatMap(({ bootMs }) => bootMs ?? []);
+  return times.length > 0 ? Math.max(...times) : undefined;
 }

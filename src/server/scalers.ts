@@ -36,7 +36,7 @@ interface Parts {
   lease: Lease;
   estate: Estate;
   /** The longest that the cluster's nodes have lately taken to start. */
-  observedBootMs?: (environment: string) => number | undefined;
+  observedBootMs: (environment: string) => number | undefined;
 }
 
 /** A mistake in the configuration throws now. */
@@ -63,7 +63,7 @@ export async function prepareScalers(
       className: settings.class,
       services: energySpecs.services.filter((service) => service.environment === environment),
       isFollowed: cluster !== undefined,
-      bootMs: () => observedBootMs?.(environment) ?? settings.bootTime,
+      bootMs: () => observedBootMs(environment) ?? settings.bootTime,
       needsOf,
       journal,
     });

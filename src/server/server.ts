@@ -21,7 +21,7 @@ import { migrate } from "../store/migrate.ts";
 import { pinSetting } from "../store/settings.ts";
 import { CORE_SCHEMA } from "../store/tables.ts";
 import { ensureAdmin } from "./access/first-admin.ts";
-import { prepareAutoscalers } from "./autoscalers.ts";
+import { observedBootMs, prepareAutoscalers } from "./autoscalers.ts";
 import type { Configuration } from "./configuration.ts";
 import type { DataDirectory } from "./data-directory.ts";
 import { openEstate } from "./energy/estate.ts";
@@ -31,6 +31,7 @@ import { Health } from "./health.ts";
 import type { Api } from "./http/api.ts";
 import { buildApp } from "./http/app.ts";
 import { Instruments } from "./instruments.ts";
+import { NodeOverrides } from "./node-overrides.ts";
 import { PluginHost } from "./plugin-host.ts";
 import { prepareScalers } from "./scalers.ts";
 import type { Address } from "./settings.ts";
@@ -110,15 +111,23 @@ async function assembleAndRun(
     registry: instruments.registry,
     keepMs: configuration.retention.energy,
   });
+  const nodeOverrides = new NodeOverrides(store.sql);
+  await nodeOverrides.refresh();
   const autoscalers = await prepareAutoscalers(host, environments, {
     registry: instruments.registry,
     journal,
+    overrides: () => nodeOverrides.current,
     curveOf: (environment, node) => {
       const machine = estate.clusters.get(environment)?.inventory.nodes.get(node);
       return machine && estate.curves.of(environment, machine);
     },
   });
-  const scalers = await prepareScalers(host, environments, { store, lease, estate });
+  const scalers = await prepareScalers(host, environments, {
+    store,
+    lease,
+    estate,
+    observedBootMs: (environment) => observedBootMs(autoscalers.posts, environment),
+  });
   const catalog = new Catalog(store, environments, scheduler, templates);
   const desk = new FrontDesk(store, scheduler, {
     trouble,
@@ -157,6 +166,7 @@ async function assembleAndRun(
     instruments,
     autoscalers: autoscalers.posts,
     scalers,
+    nodeOverrides,
     accountant,
     runEnergy,
     trouble,
@@ -172,6 +182,7 @@ async function assembleAndRun(
     autoscalers.run(signal),
     accountant.run(signal),
     scalers.run(signal),
+    autoscalers.posts.length > 0 ? nodeOverrides.run(signal) : undefined,
   ]);
 }
 

@@ -33,6 +33,8 @@ const lasting = z.object({
   sample: sample.optional(),
   backoff: backoff.optional(),
   grownAt: z.number().optional(),
+  /** How long its nodes have lately taken to be ready. */
+  bootMs: z.number().optional(),
 });
 
 export type Sample = z.output<typeof sample>;

@@ -9,6 +9,7 @@ import type { Settings } from "../settings.ts";
 import type { DrainMark } from "../snapshot/drain-mark.ts";
 import type { RecordChange } from "../snapshot/power-record.ts";
 import type { Snapshot } from "../snapshot/snapshot.ts";
+import type { Overrides } from "./overrides.ts";
 import type { OwnHost } from "./power/own-host.ts";
 
 export interface Observation {
@@ -23,6 +24,7 @@ export interface Observation {
   /** What is known of a node's draw, besides what its provider says. */
   curveOf?: (node: string) => PowerCurve | undefined;
   ownHost?: OwnHost;
+  overrides?: Overrides;
   /** Whether the actions will be carried out. */
   acts: boolean;
   /** Those that have no outcome yet. */

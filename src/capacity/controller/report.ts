@@ -11,6 +11,7 @@ export interface GroupReport {
   counts: NodeCounts;
   unhealthy: string | undefined;
   isGrowing: boolean;
+  bootMs: number | undefined;
   backoff: { until: number; code: string; message: string } | undefined;
   /** How many of its nodes are unneeded. */
   candidates: number;
@@ -50,6 +51,7 @@ export function reportOn(
       counts,
       unhealthy,
       isGrowing: isAsked || group.coming + counts.registered.notStarted > 0,
+      bootMs: entry.memory.bootMs,
       backoff:
         backoff && backoffLeft(entry, now) > 0
           ? { until: backoff.at + backoff.forMs, code: backoff.code, message: backoff.message }

@@ -7,6 +7,7 @@ import { isDown } from "../snapshot/drain-mark.ts";
 import type { Node } from "../snapshot/node.ts";
 import { resourcesOf } from "../snapshot/resources.ts";
 import { equalTo, selects } from "../snapshot/selectors.ts";
+import { noteBoot } from "./boot-time.ts";
 import { type GroupMemory, type InstanceMemory, type Memory, newGroupMemory } from "./memory.ts";
 import type { Observation } from "./observation.ts";
 import { type Listed, listMachines } from "./power/listed.ts";
@@ -117,6 +118,7 @@ function machineOf(
   if (history && isUp && !history.hasJoined) {
     history.hasJoined = true;
     if (history.isNew && roster) roster.memory.joinedAt = now;
+    if (history.isNew && roster && !history.isOverdue) noteBoot(roster.memory, now - history.seenAt);
   }
   return {
     node,

@@ -1,12 +1,14 @@
 // The autoscaler's whole policy: memory and an observation in; new memory, actions and reasons out.
 import type { Plan } from "../planner/plan.ts";
 import { makePlan } from "../planner/planner.ts";
+import { noteReturns } from "./boot-time.ts";
 import { takeCensus } from "./census.ts";
 import { carryOnDrains } from "./drains.ts";
 import { holdBackFor, orderNodes } from "./growth.ts";
 import { type Memory, newMemory } from "./memory.ts";
 import type { Action, Note, Observation } from "./observation.ts";
 import { takeIn } from "./outcomes.ts";
+import { keepAsleep, whyLeftAlone } from "./overrides.ts";
 import { switchMachines } from "./power/switches.ts";
 import { type Report, reportOn } from "./report.ts";
 import { retireNodes } from "./retirement.ts";
@@ -35,7 +37,7 @@ export function step(earlier: Memory, observation: Observation): Step {
   for (const outcome of observation.outcomes) takeIn(turn, outcome);
 
   const { rosters, strays } = takeRoll(observation, memory);
-  for (const roster of rosters) handleSetbacks(turn, roster, strays);
+  if (!observation.overrides?.all) for (const roster of rosters) handleSetbacks(turn, roster, strays);
   const census = takeCensus(observation, rosters, strays);
   const { entries, unhealthy } = census;
   // So many failures at once have a cause that no change of nodes will mend, and may hide busy machines.
@@ -43,6 +45,7 @@ export function step(earlier: Memory, observation: Observation): Step {
     turn.actions.length = 0;
     turn.notes.push({ event: "ClusterUnhealthy", message: `no node is added or removed while ${unhealthy}` });
   }
+  keepAsleep(observation, entries);
   const plan = makePlan({
     ...observation,
     groups: entries.map(({ group }) =>
@@ -51,13 +54,17 @@ export function step(earlier: Memory, observation: Observation): Step {
     members: census.members,
     holdBack: holdBackFor(turn, entries),
     unneededSince: memory.unneededSince,
-    spare: (node) => (unhealthy ? `no node is removed while ${unhealthy}` : memory.spared.get(node)?.reason),
+    spare: (node) =>
+      unhealthy
+        ? `no node is removed while ${unhealthy}`
+        : (whyLeftAlone(observation, node) ?? memory.spared.get(node)?.reason),
   });
 
   const { waits, replaced } = retireNodes(turn, plan, entries);
   orderNodes(turn, plan, entries, replaced);
   carryOnDrains(turn, plan, entries, strays);
   const isStaggering = switchMachines(turn, plan, entries);
+  noteReturns(turn, entries);
 
   const isDraining = census.members.some(
     ({ node, condition }) => condition !== "gone" && node.drain && node.drain.phase !== "closed",

@@ -10,6 +10,7 @@ import { Repeater } from "../../time/repeating.ts";
 import { sleep } from "../../time/waiting.ts";
 import { type Memory, newMemory, saveMemory } from "../controller/memory.ts";
 import type { Action, Outcome } from "../controller/observation.ts";
+import type { Overrides } from "../controller/overrides.ts";
 import type { Report } from "../controller/report.ts";
 import { type Step, step } from "../controller/step.ts";
 import type { GroupSpec } from "../group-schema.ts";
@@ -40,6 +41,7 @@ export interface AutoscalerSetup {
   demand: () => readonly ExpectedDemand[];
   /** It is asked about each physical machine in each pass, so it must be quick. */
   curveOf?: (node: string) => PowerCurve | undefined;
+  overrides?: () => Overrides;
   /** Without it, nothing is written and no Lease is taken. */
   acts: boolean;
   journal: Pick<Logger, "info" | "warn">;
@@ -168,6 +170,7 @@ export class Autoscaler {
       demand: demand(),
       curveOf,
       ownHost: this.#ownHost,
+      overrides: this.#setup.overrides?.(),
     };
     const result = step(this.#memory.state, {
       ...facts,

@@ -21,6 +21,7 @@ import type { Principal, Role } from "../access/rights.ts";
 import type { Post } from "../autoscalers.ts";
 import type { Configuration } from "../configuration.ts";
 import type { Instruments } from "../instruments.ts";
+import type { NodeOverrides } from "../node-overrides.ts";
 import type { Scalers } from "../scalers.ts";
 
 export type Api = FastifyInstance<
@@ -45,6 +46,7 @@ export interface Backend {
   instruments: Instruments;
   autoscalers: readonly Post[];
   scalers: Scalers;
+  nodeOverrides: NodeOverrides;
   accountant: Accountant;
   runEnergy: RunEnergy;
   trouble: () => string | undefined;

@@ -31,7 +31,11 @@ export const override = z.object({
 });
 
 export function overrideRoutes(api: Api, backend: Backend): void {
-  const { store, scalers } = backend;
+  const { store, scalers, nodeOverrides } = backend;
+  const takeEffect = (): Promise<void> => {
+    scalers.wake();
+    return nodeOverrides.refresh();
+  };
   api.get(
     "/overrides",
     {
@@ -69,7 +73,7 @@ export function overrideRoutes(api: Api, backend: Backend): void {
       };
       check(row, backend);
       await setOverride(store, row);
-      scalers.wake();
+      await takeEffect();
       return view(row);
     },
   );
@@ -79,7 +83,7 @@ export function overrideRoutes(api: Api, backend: Backend): void {
     { config, schema: { summary: "Clear an override", params, response: { 204: nothing } } },
     async ({ principal, params: { subject } }, reply) => {
       await clearOverride(store, subject, principal.name);
-      scalers.wake();
+      await takeEffect();
       return await reply.code(204).send(null);
     },
   );
