@@ -105,7 +105,7 @@ describe("a lease", () => {
     const ask = () =>
       Promise.all(leases.map(async (lease) => (await takeDuty(store, lease, "scaling")) !== undefined));
     const first = await ask();
-    expect([first.toSorted(), await ask()]).toEqual([[false, true], first]);
+    expect([first.filter(Boolean), await ask()]).toEqual([[true], first]);
     await leases[first.indexOf(true)].release();
     expect(await ask()).toEqual(first.toReversed());
   });

@@ -86,10 +86,13 @@ export class Signals {
       await Promise.race([entry.reading, sleep(PATIENCE_MS, signal)]);
     }
     const now = Date.now();
-    const wattsAt = (at: number): number | undefined => model && estimateService(model, { load: at })?.watts;
+    // A line through a few windows is good enough to show, but not to size by.
+    const isSizedByWatts = spec.rules.some(({ aboveWatts }) => aboveWatts !== undefined);
+    const wattsAt = (at: number): number | undefined =>
+      model && (model.trees || !isSizedByWatts) ? estimateService(model, { load: at })?.watts : undefined;
     const outlook = forecastOutlook(feed.forecaster, { now, stepMs, lookAheadMs, load, wattsAt });
     const lag = feed.lagAt(now);
-    const coresByLoad = model?.lines.coresByLoad;
+    const coresByLoad = model?.trees && model.lines.coresByLoad;
     if (lag) return { outlook: { ...unknown(lag), present: outlook.present }, coresByLoad };
     return { outlook, coresByLoad, score: feed.forecaster.standing };
   }

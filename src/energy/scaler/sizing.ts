@@ -64,7 +64,7 @@ function* partsOf(
   if (rules.length > 0 || loadPerReplica || wattsPerReplica) return;
   const cores = coresPerReplica(spec, target);
   if (!coresByLoad)
-    yield "no model says yet how much CPU its load takes; list it under `services`, or state `loadPerReplica`";
+    yield "it has no model yet of the CPU that its load takes; `ebbtide energy services` says when one under `services` is ready, or state `loadPerReplica`";
   else if (!cores) yield "its Pods request no CPU; give them a request, or state `loadPerReplica`";
   else yield by(load, "load is", (known) => (coresByLoad[0] + coresByLoad[1] * known) / cores);
 }

@@ -2,9 +2,11 @@ import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
 import * as z from "zod";
+import { newStore } from "../../../test/support/store.ts";
 import { energySections } from "../settings/sections.ts";
 import { LoadFeed } from "./load-feed.ts";
 import { rosterOf } from "./roster.ts";
+import { Signals } from "./signals.ts";
 import { scalerKeys } from "./spec.ts";
 
 const [STEP, DAY] = [300_000, 86_400_000];
@@ -88,4 +90,27 @@ test("the past is replayed, from the stored history where Prometheus has forgott
   expect(alone.forecaster.standing).toMatchObject({ ready: false, readyAt: now + DAY / 2 });
   expect([helped.lagAt(now), helped.forecaster.standing.ready]).toEqual([undefined, true]);
   expect(helped.forecaster.forecast(now).value).toBeCloseTo(40);
+});
+
+test("a model gives watts from its first window, and sizes only once it has enough of them", async () => {
+  const { web } = energySections.services.parse({ web: { load: "q" } });
+  const [scaler] = rosterOf([{ ...web, name: "web" }], [], {});
+  const model = {
+    lines: { coresByLoad: [0, 0.5] },
+    curve: { idleWatts: 10, perCore: { active: 3, idle: 0 } },
+  };
+  const estate = { serviceModels: { get: () => ({ model }) } };
+  const prometheus = { instant: async () => [{ value: 40 }], series: async () => [] };
+  const signals = new Signals({ estate, prometheus, sql: (await newStore()).sql, stepMs: STEP });
+  const read = (spec = web) => signals.read({ ...scaler, spec }, 0, new AbortController().signal);
+  expect(await read()).toMatchObject({
+    outlook: { present: { load: 40, watts: 70 } },
+    coresByLoad: undefined,
+  });
+  expect((await read({ ...web, rules: [{ aboveWatts: 50, replicas: 3 }] })).outlook.present).toEqual({
+    load: 40,
+  });
+  model.trees = { model: { features: [] } };
+  prometheus.instant = async () => [];
+  expect(await read()).toMatchObject({ outlook: { doubt: { reason: "NoData" } }, coresByLoad: [0, 0.5] });
 });
