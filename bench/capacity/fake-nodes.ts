@@ -6,12 +6,12 @@ import type { Action } from "../../src/capacity/controller/observation.ts";
 import { editNode } from "../../src/capacity/driver/node-edits.ts";
 import { View } from "../../src/capacity/driver/view.ts";
 import type { GroupSpec } from "../../src/capacity/group-schema.ts";
-import { groupBy } from "../../src/capacity/maps.ts";
 import { CLUSTER_AUTOSCALER } from "../../src/capacity/snapshot/metadata.ts";
 import type { Pod } from "../../src/capacity/snapshot/pod.ts";
 import type { Snapshot } from "../../src/capacity/snapshot/snapshot.ts";
 import { corePath, type KubernetesClient } from "../../src/clients/kubernetes/client.ts";
 import { statusOf } from "../../src/clients/kubernetes/errors.ts";
+import { groupBy } from "../../src/formats/maps.ts";
 import { nodeOf, podOf, type Size } from "./objects.ts";
 
 const [NODES, PODS] = ["/api/v1/nodes", corePath("default", "pods")];

@@ -1,6 +1,6 @@
 import loadHighs from "highs";
 import { type GroupSpec, nodeGroups } from "../../src/capacity/group-schema.ts";
-import { groupBy } from "../../src/capacity/maps.ts";
+import { groupBy } from "../../src/formats/maps.ts";
 import type { Figure } from "../measure.ts";
 import type { Burst } from "./burst.ts";
 import { nodesIn, pendingPods, planFor, randomFrom, type Size } from "./objects.ts";

@@ -1,6 +1,6 @@
 // The virtual cluster with physical machines, whose Nodes stay and look Ready for a while after a power-off.
 import { randomUUID } from "node:crypto";
-import { groupBy } from "../../src/capacity/maps.ts";
+import { groupBy } from "../../src/formats/maps.ts";
 import { node } from "./capacity.ts";
 import { VirtualCluster } from "./virtual-cluster.ts";
 

@@ -1,6 +1,6 @@
 // Carries each drain on from the phase that its Node shows, or calls it off.
 import { formatDuration } from "../../formats/duration.ts";
-import { groupBy, remember } from "../maps.ts";
+import { groupBy, remember } from "../../formats/maps.ts";
 import type { Kept, Plan, ScaleDown } from "../planner/plan.ts";
 import { DELETION_TAINT, type DrainMark, isDown } from "../snapshot/drain-mark.ts";
 import { isResident, type Pod } from "../snapshot/pod.ts";

@@ -1,5 +1,5 @@
 // Takes in what came of earlier actions.
-import { remember } from "../maps.ts";
+import { remember } from "../../formats/maps.ts";
 import { type GroupMemory, newGroupMemory } from "./memory.ts";
 import type { Action, Outcome } from "./observation.ts";
 import { afterOrder } from "./power/switching.ts";

@@ -1,7 +1,7 @@
 // Matches nodes to groups and instances, and says what condition each is in.
 import type { Instance, ProviderGroup } from "../../contracts/provider.ts";
+import { remember } from "../../formats/maps.ts";
 import type { GroupSpec } from "../group-schema.ts";
-import { remember } from "../maps.ts";
 import type { Member } from "../planner/situation.ts";
 import { isDown } from "../snapshot/drain-mark.ts";
 import type { Node } from "../snapshot/node.ts";

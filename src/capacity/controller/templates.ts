@@ -1,5 +1,5 @@
 // What a group's next node will be like: its configuration, corrected by its real nodes.
-import { groupBy } from "../maps.ts";
+import { groupBy } from "../../formats/maps.ts";
 import { NodeFilter } from "../planner/model/node-filter.ts";
 import type { Group, Template } from "../planner/situation.ts";
 import { isResident, type Pod } from "../snapshot/pod.ts";

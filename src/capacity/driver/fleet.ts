@@ -1,8 +1,8 @@
 import type { Finding } from "../../contracts/env-runner.ts";
 import type { NodeProvider, PhysicalMachine, PowerOrder, ProviderGroup } from "../../contracts/provider.ts";
+import { groupBy } from "../../formats/maps.ts";
 import { errorText } from "../../formats/thrown.ts";
 import type { GroupSpec } from "../group-schema.ts";
-import { groupBy } from "../maps.ts";
 
 /** All the providers of one cluster, and what they last said. */
 export class Fleet {

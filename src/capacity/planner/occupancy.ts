@@ -1,5 +1,5 @@
 // Sorts a snapshot's Pods by node, before anything is planned.
-import { groupBy } from "../maps.ts";
+import { groupBy } from "../../formats/maps.ts";
 import { DELETION_TAINT } from "../snapshot/drain-mark.ts";
 import { isResident, type Pod } from "../snapshot/pod.ts";
 import { blockerOf } from "./down/blockers.ts";

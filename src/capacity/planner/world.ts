@@ -1,5 +1,5 @@
 // Builds the model of a cluster, with the nodes that are on their way.
-import { groupBy } from "../maps.ts";
+import { groupBy } from "../../formats/maps.ts";
 import { CANDIDATE_TAINT, CORDON_TAINT, DELETION_TAINT } from "../snapshot/drain-mark.ts";
 import { isResident } from "../snapshot/pod.ts";
 import { addTo } from "../snapshot/resources.ts";

@@ -1,7 +1,7 @@
 // What forbids a power-off, whoever asks for it. The plan, the driver's last look and `ebbtide power` all go by this.
 import { UuidIndex } from "../../../clients/bmc/uuid-index.ts";
 import type { PhysicalMachine } from "../../../contracts/provider.ts";
-import { remember } from "../../maps.ts";
+import { remember } from "../../../formats/maps.ts";
 import type { Node } from "../../snapshot/node.ts";
 import { HOSTNAME, meetsAny } from "../../snapshot/selectors.ts";
 import type { Snapshot } from "../../snapshot/snapshot.ts";

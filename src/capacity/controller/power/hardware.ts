@@ -1,6 +1,6 @@
 // What the planner may do with each physical machine, and why not.
 import { formatDuration } from "../../../formats/duration.ts";
-import { remember } from "../../maps.ts";
+import { remember } from "../../../formats/maps.ts";
 import type { Member, Sleeper } from "../../planner/situation.ts";
 import { describeHold, holdOf, startsOfDay } from "../../snapshot/power-record.ts";
 import type { Observation } from "../observation.ts";

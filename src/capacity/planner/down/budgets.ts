@@ -1,4 +1,4 @@
-import { remember } from "../../maps.ts";
+import { remember } from "../../../formats/maps.ts";
 import type { Pod } from "../../snapshot/pod.ts";
 import type { Labels } from "../../snapshot/selectors.ts";
 import type { Budget } from "../../snapshot/snapshot.ts";

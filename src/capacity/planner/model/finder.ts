@@ -1,4 +1,4 @@
-import { remember } from "../../maps.ts";
+import { remember } from "../../../formats/maps.ts";
 import { HOSTNAME } from "../../snapshot/selectors.ts";
 import { type Cluster, SKEWED, skews } from "./cluster.ts";
 import type { SpreadCheck } from "./relations.ts";

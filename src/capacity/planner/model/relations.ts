@@ -1,5 +1,5 @@
 // Turns affinity, anti-affinity and spread into counters, and finds the counters that each Pod adds to.
-import { remember } from "../../maps.ts";
+import { remember } from "../../../formats/maps.ts";
 import type { PodMatch, PodRules, PodTerm, Spread } from "../../snapshot/pod-rules.ts";
 import { type Labels, labelsOf, meetsAny, selects, untolerated } from "../../snapshot/selectors.ts";
 import { SelectorIndex } from "./selector-index.ts";

@@ -1,4 +1,4 @@
-import { remember } from "../../maps.ts";
+import { remember } from "../../../formats/maps.ts";
 import type { Pod } from "../../snapshot/pod.ts";
 import type { HostPort, PodRules } from "../../snapshot/pod-rules.ts";
 import type { Resources } from "../../snapshot/resources.ts";

@@ -1,5 +1,5 @@
 // What a Pod's claims ask of a node.
-import { groupBy } from "../../maps.ts";
+import { groupBy } from "../../../formats/maps.ts";
 import type { Pod } from "../../snapshot/pod.ts";
 import { type NodeTerm, selects } from "../../snapshot/selectors.ts";
 import type { Snapshot } from "../../snapshot/snapshot.ts";

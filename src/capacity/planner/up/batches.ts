@@ -1,4 +1,4 @@
-import { groupBy } from "../../maps.ts";
+import { groupBy } from "../../../formats/maps.ts";
 import { HOSTNAME } from "../../snapshot/selectors.ts";
 import type { Shape } from "../model/shapes.ts";
 import { addScaled, shareOf, type Tenant } from "../model/site.ts";

@@ -1,6 +1,6 @@
 // Chooses the groups to grow. The standard expanders pick one group at a time, until no group helps any more.
 import { digestOf } from "../../../formats/digest.ts";
-import { groupBy } from "../../maps.ts";
+import { groupBy } from "../../../formats/maps.ts";
 import type { Expander } from "../../settings.ts";
 import { addScaled, shareOf } from "../model/site.ts";
 import type { CostBasis } from "../plan.ts";

@@ -1,4 +1,4 @@
-import { groupBy } from "../../maps.ts";
+import { groupBy } from "../../../formats/maps.ts";
 import { formatAmount } from "../../snapshot/resources.ts";
 import type { Cluster } from "../model/cluster.ts";
 import type { Shape } from "../model/shapes.ts";

@@ -1,5 +1,5 @@
 // Puts Pods on the first node that takes them, and opens a node where none does.
-import { remember } from "../../maps.ts";
+import { remember } from "../../../formats/maps.ts";
 import { HOSTNAME, ZONE } from "../../snapshot/selectors.ts";
 import { type Cluster, isFounder } from "../model/cluster.ts";
 import { type Accept, Finder, findSite } from "../model/finder.ts";

@@ -1,5 +1,5 @@
 // Sorts batches into the few kinds that the packer can work with.
-import { groupBy, remember } from "../../maps.ts";
+import { groupBy, remember } from "../../../formats/maps.ts";
 import type { NodeFilter } from "../model/node-filter.ts";
 import { addScaled, fits } from "../model/site.ts";
 import type { Item } from "../packing/knapsack.ts";

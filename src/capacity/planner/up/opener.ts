@@ -1,4 +1,4 @@
-import { remember } from "../../maps.ts";
+import { remember } from "../../../formats/maps.ts";
 import type { Shape } from "../model/shapes.ts";
 import { shareOf } from "../model/site.ts";
 import { Knapsack } from "../packing/knapsack.ts";

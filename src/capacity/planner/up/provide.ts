@@ -1,5 +1,5 @@
 // Finds or buys a node for each Pod, so that the plan still holds once all of its nodes are there.
-import { groupBy } from "../../maps.ts";
+import { groupBy } from "../../../formats/maps.ts";
 import { HOSTNAME, ZONE } from "../../snapshot/selectors.ts";
 import type { Site, Tenant } from "../model/site.ts";
 import { type Domains, domainOf } from "../model/topology.ts";

@@ -1,5 +1,5 @@
 import { formatDuration } from "../../../formats/duration.ts";
-import { groupBy, remember } from "../../maps.ts";
+import { groupBy, remember } from "../../../formats/maps.ts";
 import { isResident } from "../../snapshot/pod.ts";
 import type { Shape } from "../model/shapes.ts";
 import type { Site, Tenant } from "../model/site.ts";

@@ -1,4 +1,4 @@
-import { remember } from "../../maps.ts";
+import { remember } from "../../../formats/maps.ts";
 import type { Cluster } from "../model/cluster.ts";
 import { addScaled, type Site } from "../model/site.ts";
 import type { Group, Situation } from "../situation.ts";

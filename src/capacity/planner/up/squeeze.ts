@@ -1,5 +1,5 @@
 // Gives back the new nodes whose Pods the other new nodes can take, if those trade Pods among themselves.
-import { remember } from "../../maps.ts";
+import { remember } from "../../../formats/maps.ts";
 import type { Shape } from "../model/shapes.ts";
 import { addScaled, fits, type Site, shareOf, type Tenant } from "../model/site.ts";
 import { Exchange, type Holder, type Kind, type Piece } from "../packing/exchange.ts";

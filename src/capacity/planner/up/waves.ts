@@ -1,6 +1,6 @@
 // The scheduler does not pack as planned. Given all the nodes of a large plan at once, it leaves a gap on each, and
 // the Pods that fit no gap need more. Given too few, it fills them, and the next plan buys just what is still missing.
-import { groupBy } from "../../maps.ts";
+import { groupBy } from "../../../formats/maps.ts";
 import type { Pod } from "../../snapshot/pod.ts";
 import type { Site, Tenant } from "../model/site.ts";
 import { guestsOn, type Offer, suits } from "./offers.ts";

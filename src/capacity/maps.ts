@@ -1,1 +1,0 @@
-export { groupBy, remember } from "../formats/maps.ts";
