@@ -46,7 +46,8 @@ export class RunEnergy implements Attempts {
         ...this.#closing(open).attempts.values(),
       ];
       if (!parts.some(({ covered_ms }) => covered_ms > 0)) continue;
-      const final = endedAtOf(run) !== undefined && open.length === 0;
+      // With no cluster, no window can add to the estimate.
+      const final = endedAtOf(run) !== undefined && (open.length === 0 || this.#estate.clusters.size === 0);
       figures.set(run.id, {
         ...figuresOf(parts.reduce(addAmounts, noAmounts())),
         currency: this.#estate.currency ?? null,

@@ -1,9 +1,9 @@
 // Keeps the energy part going. One server at a time reads the meters, so that no device is asked twice.
 import type { Registry } from "prom-client";
 import { errorText } from "../formats/thrown.ts";
-import { holdsLease, type Lease } from "../store/lease.ts";
-import { readSetting, writeSetting } from "../store/settings.ts";
-import type { Sql, Store } from "../store/store.ts";
+import { takeDuty } from "../store/duty.ts";
+import type { Lease } from "../store/lease.ts";
+import type { Store } from "../store/store.ts";
 import { Repeater } from "../time/repeating.ts";
 import type { Account } from "./attribution/account.ts";
 import type { EndedAttempt } from "./attribution/attempts.ts";
@@ -119,18 +119,7 @@ export class Accountant {
   /** `undefined` while this server's own lease is in doubt: it goes on as it was. */
   async #lead(): Promise<boolean | undefined> {
     const { store, lease } = this.#parts;
-    const owner = lease.term?.owner;
-    if (owner === undefined) return undefined;
-    const holderIn = async (sql: Sql): Promise<string | undefined> => {
-      const holder = await readSetting(sql, READER);
-      return holder !== undefined && (await holdsLease(sql, holder)) ? holder : undefined;
-    };
-    const holder =
-      (await holderIn(store.sql)) ??
-      (await store.writeFleeting(
-        async (sql) => (await holderIn(sql)) ?? writeSetting(sql, READER, owner).then(() => owner),
-      ));
-    return holder === owner;
+    return lease.term && (await takeDuty(store, lease, READER)) !== undefined;
   }
 
   async #prepareRates(signal: AbortSignal): Promise<void> {

@@ -35,9 +35,8 @@ test("a run has Wh, cost and CO2 as soon as it ends, and its job's name stays te
     gco2: expect.closeTo(wh * 0.4, 9),
     quality: "estimated",
   });
-  await eventually(async () =>
-    expect((await server.ok(`GET runs/${id}`)).energy).toEqual({ ...energy, final: true }),
-  );
+  await eventually(async () => expect((await server.ok("GET energy?job==sum")).total.wh).toBeCloseTo(wh, 9));
+  expect((await server.ok(`GET runs/${id}`)).energy).toEqual({ ...energy, final: true });
   const [run, table, csv] = await Promise.all(
     [["runs", id], ["energy"], ["energy", "--by", "job", "--csv"]].map((args) => server.cli(args)),
   );
