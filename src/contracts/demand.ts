@@ -9,8 +9,17 @@ export interface ExpectedDemand {
   requests: Record<string, number>;
   nodeSelector?: Record<string, string>;
   tolerations?: Toleration[];
+  /** When they need their room, in epoch milliseconds: by default from now on. Those that never meet can share it. */
+  from?: number;
+  until?: number;
 }
 
 export interface Toleration extends Partial<Taint> {
   operator?: "Equal" | "Exists";
+}
+
+/** A node on which a job's Pod does least harm. The weight is from 1 to 100, as in a preferred node affinity. */
+export interface FavouredNode {
+  name: string;
+  weight: number;
 }
