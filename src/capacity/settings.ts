@@ -61,6 +61,8 @@ const list = <T>(item: z.ZodType<T>) => oneOrMore(item).default([]);
 export const settingsShape = {
   expander: readBy(readExpanders).prefault("least-cost"),
   scanInterval: pause.prefault("10s"),
+  /** Until a node of the group has been seen to start. */
+  bootTime: time.prefault("5m"),
   newPodScaleUpDelay: time.prefault("0"),
   expendablePodsPriorityCutoff: wholeNumber(-(2 ** 31), 2 ** 31).default(-10),
   balanceSimilarNodeGroups: flag.default(true),

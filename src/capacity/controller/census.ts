@@ -1,6 +1,7 @@
 // From what is observed to the groups and members that the planner works with.
 import { formatDuration } from "../../formats/duration.ts";
 import type { Group, Member } from "../planner/situation.ts";
+import { horizonsOf } from "./boot-time.ts";
 import { countNodes, type NodeCounts, whyUnhealthy } from "./health.ts";
 import type { Observation } from "./observation.ts";
 import { Hardware } from "./power/hardware.ts";
@@ -116,6 +117,7 @@ function entryOf(observation: Observation, roster: Roster, templates: Templates,
     pricePerHour: spec?.pricePerHour ?? provided?.pricePerHour,
     watts: spec?.watts ?? provided?.watts,
     keepsNodes: provided?.keepsNodes ?? false,
+    ...horizonsOf(observation, roster),
     scaleDown: provided?.scaleDown ?? {},
     sleepers,
   };

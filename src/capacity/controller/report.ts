@@ -1,5 +1,7 @@
+import type { FavouredNode } from "../../contracts/demand.ts";
 import type { Plan } from "../planner/plan.ts";
 import { backoffLeft, type Census } from "./census.ts";
+import { favouredAmong, type Host, hostsIn } from "./favoured.ts";
 import type { NodeCounts } from "./health.ts";
 import type { Turn } from "./turn.ts";
 
@@ -12,6 +14,7 @@ export interface GroupReport {
   unhealthy: string | undefined;
   isGrowing: boolean;
   bootMs: number | undefined;
+  leadMs: number;
   backoff: { until: number; code: string; message: string } | undefined;
   /** How many of its nodes are unneeded. */
   candidates: number;
@@ -26,6 +29,8 @@ export interface Report {
   groups: GroupReport[];
   unschedulable: number;
   plan: Plan;
+  hosts: Host[];
+  favoured: FavouredNode[];
   /** Why each unneeded node is still there. */
   waits: Record<string, string>;
 }
@@ -52,6 +57,7 @@ export function reportOn(
       unhealthy,
       isGrowing: isAsked || group.coming + counts.registered.notStarted > 0,
       bootMs: entry.memory.bootMs,
+      leadMs: group.leadMs,
       backoff:
         backoff && backoffLeft(entry, now) > 0
           ? { until: backoff.at + backoff.forMs, code: backoff.code, message: backoff.message }
@@ -60,7 +66,10 @@ export function reportOn(
       warnings,
     };
   });
+  const hosts = hostsIn(plan, snapshot);
   return {
+    hosts,
+    favoured: favouredAmong(hosts),
     time: now,
     unhealthy: census.unhealthy,
     counts: census.counts,

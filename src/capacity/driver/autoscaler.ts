@@ -126,6 +126,11 @@ export class Autoscaler {
     await this.#leader?.resign().catch(() => undefined);
   }
 
+  /** For demand that cannot wait for the next pass. */
+  wake(): void {
+    this.#loop.wake();
+  }
+
   async #poll(): Promise<number | void> {
     const { fleet, metrics } = this.#setup;
     const before = digestOf([fleet.groups, fleet.trouble]);

@@ -54,6 +54,10 @@ export interface Group {
   pricePerHour: number | undefined;
   watts: number | undefined;
   keepsNodes: boolean;
+  /** How long before a node is needed it must be started. */
+  leadMs: number;
+  /** A node that is needed again within this time stays on. */
+  keepMs: number;
   scaleDown: GroupScaleDown;
   /** A group of physical machines has no template, and grows only by these. */
   sleepers?: Sleeper[];

@@ -5,7 +5,7 @@ import { isResident } from "../snapshot/pod.ts";
 import { addTo } from "../snapshot/resources.ts";
 import { labelsOf, ZONE } from "../snapshot/selectors.ts";
 import { Budgets } from "./down/budgets.ts";
-import { standInFor } from "./expected.ts";
+import { expectedIn } from "./expected.ts";
 import { Cluster } from "./model/cluster.ts";
 import { Shapes } from "./model/shapes.ts";
 import { fits, type Profile, type Site, type Tenant } from "./model/site.ts";
@@ -34,14 +34,16 @@ export class World {
   readonly coming = new Map<Site, Group>();
   readonly pending: Tenant[];
   readonly expected: Tenant[];
+  /** Expected too late to start a node for, and too soon to stop one. */
+  readonly foreseen: Tenant[];
   readonly #daemonSets: Tenant[];
 
   constructor(situation: Situation) {
-    const { snapshot, groups, demand } = situation;
+    const { snapshot, groups } = situation;
     this.situation = situation;
     this.budgets = new Budgets(snapshot.budgets.values());
     const { nodes, pending } = occupancyOf(situation, this.budgets);
-    const standIns = demand.map((entry) => ({ pod: standInFor(entry), ...entry }));
+    const standIns = expectedIn(situation);
     const limits = [
       ...snapshot.attachLimits.values(),
       ...groups.map(({ template }) => template?.attachLimits ?? {}),
@@ -53,9 +55,14 @@ export class World {
     );
     this.cluster = new Cluster(shapes);
     this.pending = pending.map((pod) => shapes.tenantOf(pod));
-    this.expected = standIns.flatMap(({ pod, name, count }) =>
-      Array.from({ length: count }, () => ({ ...shapes.tenantOf(pod), expected: name })),
-    );
+    const tenantsOf = (due: boolean): Tenant[] =>
+      standIns.flatMap(({ pod, count, isDue }) =>
+        Array.from({ length: isDue === due ? count : 0 }, () => ({
+          ...shapes.tenantOf(pod),
+          expected: pod.key,
+        })),
+      );
+    [this.expected, this.foreseen] = [tenantsOf(true), tenantsOf(false)];
     this.#daemonSets = [...snapshot.daemonSets.values()].map((pod) => shapes.tenantOf(pod));
     this.offers = groups.flatMap((group) => offersOf(group, shapes, this.#daemonSets));
     const asleep = this.#asleep(nodes);
@@ -71,7 +78,7 @@ export class World {
     const running = [...this.seats.keys()].flatMap(({ tenants }) =>
       tenants.filter(({ pod }) => !isResident(pod)),
     );
-    this.cluster.begin([...running, ...this.pending, ...this.expected]);
+    this.cluster.begin([...running, ...this.pending, ...this.expected, ...this.foreseen]);
     this.shop = new Shop(this.cluster, this.#usableOffers(nodes), situation);
   }
 

@@ -71,6 +71,7 @@ export function planScaleUp(world: World, plan: Plan): void {
     for (const tenant of site.tenants)
       if (isArriving(world, tenant)) plan.placed.push({ pod: tenant.pod.key, node });
   }
+  new Filler(cluster).fill(batchesOf(world.foreseen));
 }
 
 /** A real Pod that has no node yet. */
