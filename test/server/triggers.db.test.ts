@@ -167,7 +167,7 @@ describe.concurrent("a webhook", () => {
     params: { title: {} },
     ...printing("title"),
   };
-  const push = { object_kind: "push", ref: "refs/heads/main", commits: [{ title: "$(reboot) ї & `x`" }] };
+  const push = { object_kind: "push", ref: "refs/heads/main", commits: [{ title: "$(exit 9) ї & `x`" }] };
 
   test.for([false, true])(
     "from GitHub maps its payload, and a redelivery starts nothing (as a form: %s)",
@@ -179,7 +179,7 @@ describe.concurrent("a webhook", () => {
         status: 200,
         body: { run: first.body.run },
       });
-      await server.logs(first.body.run, "$(reboot) ї & `x`\n");
+      await server.logs(first.body.run, "$(exit 9) ї & `x`\n");
       expect((await github(`hook-${form}`, push, { delivery: "d2", form })).status).toBe(201);
     },
   );
