@@ -5,12 +5,14 @@ import type { GlobalOptions } from "./terminal.ts";
 
 export default async function rerun(
   [id = ""]: string[],
-  options: GlobalOptions & { latest?: boolean; wait?: boolean },
+  options: GlobalOptions & { latest?: boolean; failed?: boolean; wait?: boolean },
 ): Promise<number> {
   const api = new ApiClient();
   return await reportStarted(
     api,
-    await api.call<RunShape>("POST", route`/runs/${id}/rerun`, { body: { latest: options.latest } }),
+    await api.call<RunShape>("POST", route`/runs/${id}/rerun`, {
+      body: { latest: options.latest, failed: options.failed },
+    }),
     options,
   );
 }

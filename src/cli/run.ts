@@ -4,17 +4,20 @@ import { YamlDocument } from "../formats/yaml-document.ts";
 import { readJob } from "../jobs/file/job.ts";
 import { resolveParams } from "../jobs/file/params.ts";
 import { RunDriver } from "../jobs/run/driver.ts";
-import type { Run } from "../jobs/run/state.ts";
+import { changesOf, type Run } from "../jobs/run/state.ts";
 import { EXIT_CANCELLED, runStanding } from "../jobs/run/status.ts";
 import { sweep } from "../jobs/run/sweep.ts";
 import { viewRun } from "../jobs/run/view.ts";
 import { loadConfiguration } from "../server/configuration.ts";
 import type { Environments } from "../server/environments.ts";
 import { readParamFlags } from "./flags.ts";
+import { Approvals } from "./run/approvals.ts";
 import { watchInterrupts } from "./run/interrupts.ts";
 import { LogPrinter } from "./run/log-printer.ts";
 import { prepareRun } from "./run/prepare.ts";
 import { describeChange, describeEnd } from "./run/progress.ts";
+import { RunRoom } from "./run/room.ts";
+import { RunPrinter } from "./run/run-printer.ts";
 import { type GlobalOptions, printJson, say } from "./terminal.ts";
 import { withWorkbench } from "./workbench.ts";
 
@@ -25,6 +28,7 @@ const PERSISTENCE_MS = 45_000;
 interface Options extends GlobalOptions {
   environment?: string;
   param?: string[];
+  approve?: string[];
 }
 
 export default async function run([file = ""]: string[], options: Options): Promise<number> {
@@ -34,15 +38,25 @@ export default async function run([file = ""]: string[], options: Options): Prom
 
   return await withWorkbench(await loadConfiguration(options.config), async (bench) => {
     const prepared = await prepareRun({ document, job, params, environment: options.environment }, bench);
-    for (const warning of prepared.warnings) say(`warning: ${formatDiagnostic(document.locate(warning))}`);
+    const approvals = new Approvals(prepared.run, options.approve);
+    const warnings = prepared.warnings.map((warning) => formatDiagnostic(document.locate(warning)));
+    for (const warning of new Set([...warnings, ...approvals.warnings])) say(`warning: ${warning}`);
     const output = options.json ? process.stderr : process.stdout;
-    const printer = new LogPrinter(output, prepared.stepNames);
+    const printer = new LogPrinter(output);
+    const room = await RunRoom.open(prepared.run, bench);
+    const report = (before: Run, after: Run): void =>
+      describeChange(before, after).forEach((line) => printer.note(line));
+    report({ ...prepared.run, tasks: [] }, prepared.run);
     const driver: RunDriver = new RunDriver(prepared.run, {
       ...prepared.ports,
       runner: (name) => bench.environments.runner(name),
-      save: async (next, event) =>
-        describeChange(driver.run, next, event).forEach((line) => printer.note(line)),
-      log: printer,
+      save: async (next, before) => {
+        report(before, next);
+        for (const { task } of changesOf(before, next)) room.release(task);
+      },
+      awaitRoom: (task, signal) => room.take(task, signal),
+      awaitDecision: (task, until, signal) => approvals.decide(task, until, signal),
+      log: new RunPrinter(printer, job, () => driver.run),
       notify: (message) => printer.note(message),
       patienceMs: PATIENCE_MS,
       persistenceMs: PERSISTENCE_MS,

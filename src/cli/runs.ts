@@ -1,5 +1,7 @@
 import { formatDuration } from "../formats/duration.ts";
+import { InputError } from "../formats/input-error.ts";
 import { formatBytes } from "../formats/quantity.ts";
+import { suggest } from "../formats/suggestion.ts";
 import type { RunShape } from "../server/http/shapes.ts";
 import { ApiClient, route } from "./client/api.ts";
 import { describeEnergy } from "./energy/words.ts";
@@ -7,7 +9,8 @@ import { type Columns, formatRows, formatTable, printList, printResult, shortTim
 import { countUpTo, readFlag } from "./flags.ts";
 import type { GlobalOptions } from "./terminal.ts";
 
-type Attempt = RunShape["tasks"][number]["attempts"][number];
+type Task = RunShape["tasks"][number];
+type Attempt = Task["attempts"][number];
 
 interface Options extends GlobalOptions {
   job?: string;
@@ -22,6 +25,16 @@ const COLUMNS: Columns<RunShape> = {
   TRIGGER: ({ trigger }) => trigger.type,
   SCHEDULED: ({ scheduledAt }) => shortTime(scheduledAt),
   TOOK: durationOf,
+  REASON: ({ reason }) => reason,
+};
+
+const TASK_COLUMNS: Columns<Task> = {
+  TASK: ({ name }) => name,
+  STATUS: ({ status }) => status,
+  ENVIRONMENT: ({ attempts }) => attempts.at(-1)?.environment,
+  ATTEMPTS: ({ attempts }) => attempts.length,
+  TOOK: ({ attempts }) =>
+    durationOf({ startedAt: attempts[0]?.startedAt ?? null, endedAt: attempts.at(-1)?.endedAt ?? null }),
   REASON: ({ reason }) => reason,
 };
 
@@ -45,7 +58,7 @@ const STEP_COLUMNS: Columns<Attempt["steps"][number]> = {
   NAME: ({ name }) => name,
 };
 
-export default async function runs([id]: string[], options: Options): Promise<number> {
+export default async function runs([id, task]: string[], options: Options): Promise<number> {
   const api = new ApiClient();
   if (id === undefined) {
     const page = await api.list<RunShape>(
@@ -56,11 +69,23 @@ export default async function runs([id]: string[], options: Options): Promise<nu
     return printList(page, COLUMNS, "there are no such runs", options);
   }
   const run = await api.call<RunShape>("GET", route`/runs/${id}`);
-  return printResult(run, describe(run), options);
+  const tasks = run.tasks.filter(
+    ({ name, matrix }) => task === undefined || task === name || task === matrix?.task,
+  );
+  if (task !== undefined && tasks.length === 0)
+    throw new InputError(
+      `run ${id} has no task "${task}"; ${suggest(
+        task,
+        run.tasks.map(({ name }) => name),
+      )}`,
+    );
+  return printResult({ ...run, tasks }, describe(run, tasks), options);
 }
 
-function describe(run: RunShape): string {
-  const attempts = run.tasks.flatMap((task) => task.attempts);
+/** Attempts and steps are shown for a single task. */
+function describe(run: RunShape, tasks: Task[]): string {
+  const attempts = tasks.length === 1 ? tasks.flatMap((task) => task.attempts) : [];
+  const isGraph = run.tasks.length > 1;
   const steps = attempts.at(-1)?.steps ?? [];
   const facts = formatRows([
     ["run", run.id],
@@ -70,15 +95,28 @@ function describe(run: RunShape): string {
     ["scheduled", shortTime(run.scheduledAt)],
     ...(run.energy ? [["energy", describeEnergy(run.energy)]] : []),
     ...Object.entries(run.params).map(([name, value]) => ["parameter", `${name}=${value}`]),
-    ...attempts.flatMap(({ warnings }) => warnings.map((warning) => ["warning", warning])),
+    ...tasks.flatMap((task) =>
+      factsOf(task).map(([kind, text]) => [kind, isGraph ? `[${task.name}] ${text}` : text]),
+    ),
   ]);
   return [
     facts,
+    isGraph && formatTable(tasks, TASK_COLUMNS),
     attempts.length > 0 && formatTable(attempts, ATTEMPT_COLUMNS),
     steps.length > 0 && formatTable(steps, STEP_COLUMNS),
   ]
     .filter(Boolean)
     .join("\n\n");
+}
+
+function factsOf({ approval, outputs, attempts }: Task): [kind: string, text: string][] {
+  const { verdict, by, comment } = approval?.decision ?? {};
+  const decision = verdict === "expired" ? verdict : `${verdict} by ${by}${comment ? `: ${comment}` : ""}`;
+  return [
+    ...(verdict ? [decision] : []).map((text): [string, string] => ["approval", text]),
+    ...Object.entries(outputs).map(([name, value]): [string, string] => ["output", `${name}=${value}`]),
+    ...attempts.flatMap(({ warnings }) => warnings.map((warning): [string, string] => ["warning", warning])),
+  ];
 }
 
 function durationOf({

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { mapping } from "../formats/fields.ts";
 import { ANCHOR_HOLDER } from "../formats/yaml-document.ts";
-import { jobSchema } from "../jobs/file/schema.ts";
+import { jobSchema, taskSchema } from "../jobs/file/schema.ts";
 import { jobSettings } from "../plugins/kubernetes/settings.ts";
 import { printJson } from "./terminal.ts";
 
@@ -10,11 +10,15 @@ export default async function schema(): Promise<number> {
     .loose()
     .optional()
     .describe("Settings for one type of environment.");
+  const tasks = z
+    .record(z.string(), taskSchema.extend({ platform }))
+    .optional()
+    .describe(jobSchema.shape.tasks.description ?? "");
   printJson({
-    ...z.toJSONSchema(jobSchema.extend({ platform }), { io: "input", target: "draft-7" }),
+    ...z.toJSONSchema(jobSchema.extend({ platform, tasks }), { io: "input", target: "draft-7" }),
     title: "Ebbtide job",
     patternProperties: { [ANCHOR_HOLDER.source]: {} },
-    oneOf: [{ required: ["steps"] }, { required: ["command"] }],
+    oneOf: [{ required: ["steps"] }, { required: ["command"] }, { required: ["tasks"] }],
   });
   return 0;
 }

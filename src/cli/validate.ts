@@ -4,7 +4,7 @@ import type { EnvBuilder } from "../contracts/env-builder.ts";
 import { type Diagnostic, formatDiagnostic, InputError, type Problem } from "../formats/input-error.ts";
 import { isMapping } from "../formats/validation.ts";
 import { YamlDocument } from "../formats/yaml-document.ts";
-import { readJob } from "../jobs/file/job.ts";
+import { hasWork, readJob } from "../jobs/file/job.ts";
 import { jobSchema } from "../jobs/file/schema.ts";
 import { reviewSchedules } from "../jobs/file/trigger-checks.ts";
 import {
@@ -64,7 +64,7 @@ async function judge(file: string, options: Options): Promise<Verdict> {
 function isConfiguration({ file, value }: YamlDocument): boolean {
   const keysIn = (shape: object): number =>
     Object.keys(isMapping(value) ? value : {}).filter((key) => key in shape).length;
-  if (isMapping(value) && ("steps" in value || "command" in value)) return false;
+  if (isMapping(value) && ("steps" in value || "command" in value || "tasks" in value)) return false;
   return (
     basename(file) === DEFAULT_CONFIGURATION_FILE ||
     keysIn(configurationSchema.shape) > keysIn(jobSchema.shape) ||
@@ -92,7 +92,7 @@ async function checkJob(
     job.triggers.length === 0
       ? { errors: [] as Problem[], warnings: [] as Problem[] }
       : await reviewSchedules(job, await host.create(host.useOf("scheduler")), Date.now());
-  for (const task of job.tasks) {
+  for (const task of job.tasks.filter(hasWork)) {
     const { names, problems } =
       environment === undefined ? environmentsOf(task, environments) : { names: [environment], problems: [] };
     // The job may be meant for a server with another configuration, or be given its environment by a flag.

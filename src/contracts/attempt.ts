@@ -76,6 +76,11 @@ export interface AttemptSpec {
    */
   holds?: Partial<Record<Hold, number>>;
   services?: Service[];
+  /**
+   * The runner adds `EBBTIDE_OUTPUT`, the path of a file for the steps to append to, and hands its text back.
+   * More than `maxBytes` fails the task, so one byte more is all that has to come back.
+   */
+  outputs?: { maxBytes: number };
 }
 
 export type Outcome =
@@ -97,6 +102,8 @@ export interface AttemptResult {
   ranMs?: number;
   /** The machine that it ran on. */
   node?: string;
+  /** What `EBBTIDE_OUTPUT` held after a success, where the spec asked for it. */
+  outputs?: string;
 }
 
 export type AttemptState =

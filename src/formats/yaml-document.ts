@@ -68,7 +68,9 @@ export class YamlDocument {
   }
 
   error(problems: readonly Problem[]): InputError {
-    const diagnostics = problems.map((problem) => this.locate(problem));
+    // A mistake in a default is found again for each task that takes it.
+    const distinct = new Map(problems.map((problem) => [JSON.stringify(problem), problem]));
+    const diagnostics = [...distinct.values()].map((problem) => this.locate(problem));
     return new InputError(diagnostics.toSorted((a, b) => (a.line ?? 0) - (b.line ?? 0)));
   }
 

@@ -52,12 +52,13 @@ export class Engine {
     { lease, health, scheduler, queue, retention }: Parts,
     signal: AbortSignal,
   ): Promise<void> {
-    const { store, room, journal, environments } = services;
+    const { store, room, line, journal, environments } = services;
     const clock = new Clock(store, scheduler, journal);
     const dispatcher = new Dispatcher(store, queue, room, journal);
     const supervisor = new Supervisor(services);
     const sweeper = new Sweeper(store.sql, environments, journal);
     const memory = new IdleMemory();
+    let lineIsFirst = false;
     const complain = (loop: Loop, error: unknown): void => {
       // Trouble with storage has been reported once, and would otherwise be repeated by every loop.
       if (health.trouble === undefined)
@@ -75,8 +76,12 @@ export class Engine {
       dispatch: async () => {
         const { term } = lease;
         if (!term || health.trouble !== undefined) return;
+        // Runs under way and new ones get the first pick of the room in turn, so that neither starves the other.
+        lineIsFirst = !lineIsFirst;
+        if (lineIsFirst) await line.pass();
         const { claimed, more } = await dispatcher.pass(term);
         for (const id of claimed) supervisor.take(id, term);
+        if (!lineIsFirst) await line.pass();
         if (more) this.wake("dispatch");
       },
       supervise: async () => {

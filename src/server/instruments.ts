@@ -2,7 +2,7 @@ import { Counter, collectDefaultMetrics, Gauge, Histogram, Registry } from "prom
 import type { Room } from "../jobs/queue/room.ts";
 import { countUnfinished } from "../jobs/run/records.ts";
 import type { Run } from "../jobs/run/state.ts";
-import { endedAtOf, runStanding, UNFINISHED } from "../jobs/run/status.ts";
+import { endedAtOf, runStanding, startedAtOf, UNFINISHED } from "../jobs/run/status.ts";
 import type { Sql } from "../store/store.ts";
 
 const RUN_BUCKETS = [0.1, 1, 5, 15, 60, 300, 900, 3600, 14_400];
@@ -75,9 +75,7 @@ export class Instruments {
 
   countResult(run: Run): void {
     this.#ended.inc({ job_name: run.job, status: runStanding(run).status });
-    const startedAt = run.tasks
-      .flatMap(({ attempts }) => attempts)
-      .find((attempt) => attempt.startedAt)?.startedAt;
+    const startedAt = startedAtOf(run);
     if (startedAt === undefined) return;
     this.#waits.observe((startedAt - run.createdAt) / 1000);
     this.#durations.observe(((endedAtOf(run) ?? startedAt) - startedAt) / 1000);

@@ -13,6 +13,7 @@ import type { JobFile } from "../jobs/catalog/draft.ts";
 import { Templates } from "../jobs/catalog/templates.ts";
 import { FrontDesk } from "../jobs/queue/front-desk.ts";
 import { Room } from "../jobs/queue/room.ts";
+import { SlotLine } from "../jobs/queue/slot-line.ts";
 import type { RunServices } from "../jobs/run/stored-ports.ts";
 import { runStanding } from "../jobs/run/status.ts";
 import { Vault } from "../jobs/secrets/vault.ts";
@@ -139,6 +140,7 @@ async function assembleAndRun(
     home: lease.home,
     environments,
     room,
+    line: new SlotLine(store, room, () => engine.wake("dispatch")),
     templates,
     vault,
     log,

@@ -5,8 +5,9 @@ import type { Schema } from "./migrate.ts";
 import { first } from "./migrations/001-first.ts";
 import { energy } from "./migrations/002-energy.ts";
 import { overrides } from "./migrations/003-overrides.ts";
+import { graphs } from "./migrations/004-graphs.ts";
 
-export const CORE_SCHEMA: Schema = { name: "core", migrations: [first, energy, overrides] };
+export const CORE_SCHEMA: Schema = { name: "core", migrations: [first, energy, overrides, graphs] };
 
 type Flag = 0 | 1;
 
@@ -87,8 +88,13 @@ export interface Tables extends EnergyTables {
     log_removed: Flag;
     /** Counts its owners' saves, so that one which arrives late cannot undo a newer one. */
     revision: number;
+    /** Without its `tasks` while those are in `run_tasks`. */
     state: string;
   };
+  /** The tasks of a run that has several, while it is under way, so that a change rewrites only one of them. */
+  run_tasks: { run: string; place: number; revision: number; state: string };
+  /** On approvals. They are kept until the run has its result. */
+  decisions: { run: string; task: string; decision: string };
   /** A task's share of an environment's limit. */
   slots: { run: string; task: string; environment: string };
   secrets: { name: string; sealed: string; reach: string; updated_at: number; updated_by: string };

@@ -47,6 +47,8 @@ describe.concurrent("roles", () => {
       "runs",
       "backfill",
       "cancel",
+      "approve",
+      "reject",
       "rerun",
       "overrides",
       "overrides",

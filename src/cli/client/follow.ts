@@ -13,14 +13,15 @@ const SILENCE_MS = 45_000;
 /** Prints a run's log until it ends, through restarts of the server, and gives the run. */
 export async function followRun(
   api: ApiClient,
-  id: string,
+  { id, tasks }: RunShape,
   output: Writable,
-  window: { step?: string; attempt?: string } = {},
+  window: { task?: string; step?: string; attempt?: string } = {},
 ): Promise<RunShape> {
-  const printer = new LogPrinter(output, []);
+  const printer = new LogPrinter(output);
   const pauses = new Backoff(250, 5000);
   let position: string | undefined;
-  let attempt: number | undefined;
+  const attempts = new Map<string | undefined, number | undefined>();
+  const isGraph = tasks.length > 1;
   let isCut = false;
   for (; ; await sleep(pauses.next())) {
     try {
@@ -43,11 +44,19 @@ export async function followRun(
           if (event === undefined) await printer.write(Buffer.from(data, "base64"));
           else await printer.finish();
           if (event === "end") return JSON.parse(data) as RunShape;
-          const mark = JSON.parse(event === undefined ? "{}" : data) as { text?: string; attempt?: number };
-          if (event === "stepStart" && (attempt ??= mark.attempt) !== mark.attempt)
-            printer.note(`attempt ${(attempt = mark.attempt)}`);
-          if (event === "warning") printer.note(`warning: ${mark.text}`);
-          if (event === "gap") printer.note(`gap in the log: ${mark.text}`);
+          const mark = JSON.parse(event === undefined ? "{}" : data) as {
+            task?: string;
+            text?: string;
+            attempt?: number;
+          };
+          const label = isGraph ? `[${mark.task}] ` : "";
+          if (event === "stepStart" && (attempts.get(mark.task) ?? mark.attempt) !== mark.attempt)
+            printer.note(`${label}attempt ${mark.attempt}`);
+          if (event === "stepStart") attempts.set(mark.task, mark.attempt);
+          if (event === "warning") printer.note(`${label}warning: ${mark.text}`);
+          if (event === "gap") printer.note(`${label}gap in the log: ${mark.text}`);
+          if (event === "waiting")
+            printer.note(`${label}${mark.text}; \`ebbtide approve ${id}\` lets it go on`);
         }
       }
     } catch (error) {

@@ -19,7 +19,7 @@ export async function reportStarted(
     say(`\nebbtide: the run goes on; \`ebbtide cancel ${run.id}\` stops it`);
     process.exit(EXIT_CANCELLED);
   });
-  const ended = await followRun(api, run.id, options.json ? process.stderr : process.stdout);
+  const ended = await followRun(api, run, options.json ? process.stderr : process.stdout);
   say(`ebbtide: ${ended.job} ${ended.status}${ended.reason ? `: ${ended.reason}` : ""}`);
   if (options.json) printJson(ended);
   return ended.exitCode ?? EXIT_CANCELLED;

@@ -1,35 +1,15 @@
 import type { Writable } from "node:stream";
-import type { LogKey } from "../../contracts/log.ts";
-import type { LogBatch } from "../../contracts/log-entry.ts";
 import { say } from "../terminal.ts";
 
 const NEWLINE = 10;
 
-/** Prints a log in place of storing it: the steps' output to one stream, and all else to stderr. */
+/** Prints the steps' output to one stream, and notes to stderr. */
 export class LogPrinter {
   readonly #output: Writable & { isTTY?: boolean };
-  readonly #stepNames: string[];
   #inMidLine = false;
 
-  constructor(output: Writable, stepNames: string[]) {
+  constructor(output: Writable) {
     this.#output = output;
-    this.#stepNames = stepNames;
-  }
-
-  async append(_key: LogKey, { entries }: LogBatch): Promise<void> {
-    for (const entry of entries) {
-      if (entry.type === "output") await this.write(entry.data);
-      else if (entry.type === "stepEnd" || entry.type === "gap") await this.finish();
-      if (entry.type === "warning") this.note(`warning: ${entry.message}`);
-      if (entry.type === "gap") this.note(`gap in the log: ${entry.reason}`);
-      if (entry.type === "stepStart" && this.#stepNames.length > 1) {
-        this.note(`step ${entry.step + 1}/${this.#stepNames.length}: ${this.#stepNames[entry.step]}`);
-      }
-    }
-  }
-
-  async resume(): Promise<undefined> {
-    return undefined;
   }
 
   /** Keeps one step's last line apart from the next step's first. */

@@ -1,11 +1,14 @@
+import type { TaskNeeds } from "../../contracts/env-builder.ts";
 import type { Json } from "../../contracts/json.ts";
 import { InputError, type Problem } from "../../formats/input-error.ts";
 import type { YamlDocument } from "../../formats/yaml-document.ts";
-import type { Job } from "../../jobs/file/job.ts";
+import { hasWork, type Job } from "../../jobs/file/job.ts";
+import { beginRun, checkAhead } from "../../jobs/run/beginning.ts";
 import { newRunId } from "../../jobs/run/id.ts";
+import { Planner } from "../../jobs/run/planner.ts";
 import type { RunPorts } from "../../jobs/run/ports.ts";
-import { newTaskRun, type Run } from "../../jobs/run/state.ts";
-import { planTask, type SecretSource, type TaskPlan } from "../../jobs/run/task-plan.ts";
+import { isOpen, originOf, type Run } from "../../jobs/run/state.ts";
+import type { SecretSource } from "../../jobs/run/task-plan.ts";
 import { environmentsOf, reviewTask } from "../../jobs/catalog/review.ts";
 import type { Workbench } from "../workbench.ts";
 
@@ -19,8 +22,7 @@ interface Request {
 interface Prepared {
   run: Run;
   warnings: Problem[];
-  stepNames: string[];
-  ports: Pick<RunPorts, "plan" | "template">;
+  ports: Pick<RunPorts, "planner" | "template">;
   removeTemplates(): Promise<void>;
 }
 
@@ -37,46 +39,45 @@ export async function prepareRun(request: Request, { host, environments }: Workb
       ? { missing: `the secret ${name} has no value; set the environment variable ${name}` }
       : { value };
   };
-  const now = Date.now();
-  const run: Run = { id: newRunId(now), job: job.name, params, scheduledAt: now, createdAt: now, tasks: [] };
-  const warnings: Problem[] = [];
-  const plans = new Map<string, TaskPlan>();
-  const templates: { task: string; environment: string; template: Json }[] = [];
-
-  for (const task of job.tasks) {
-    const { names, problems } =
-      environment === undefined ? environmentsOf(task, environments) : { names: [environment], problems: [] };
+  const [errors, warnings]: [Problem[], Problem[]] = [[], []];
+  const needs = new Map<string, Map<string, TaskNeeds>>();
+  for (const task of job.tasks.filter(hasWork)) {
+    if (environment !== undefined) task.environment = [environment];
+    const { names, problems } = environmentsOf(task, environments);
     if (problems.length > 0) throw document.error(problems);
+    task.environment ??= names;
     const builders = new Map(
       await Promise.all(names.map(async (name) => [name, await environments.builder(name)] as const)),
     );
     const review = await reviewTask({ job, task }, environments, builders);
-    const planned = await planTask(job, task, run, secretOf);
-    const errors = [...review.errors, ...("problems" in planned ? planned.problems : [])];
-    if (errors.length > 0) throw document.error(errors);
-    run.tasks.push(newTaskRun(task, names, "skipped" in planned ? planned : { dueAt: now }));
-    if (!("plan" in planned)) continue;
+    errors.push(...review.errors);
     warnings.push(...review.warnings);
-    plans.set(task.name, planned.plan);
-    for (const [name, needs] of review.needs) {
+    needs.set(task.name, review.needs);
+  }
+  const now = Date.now();
+  const run = beginRun(job, { id: newRunId(now), job: job.name, params, scheduledAt: now, createdAt: now });
+  errors.push(...(await checkAhead(job, run, secretOf)));
+  if (errors.length > 0) throw document.error(errors);
+
+  const templates: { task: string; environment: string; template: Json }[] = [];
+  const wanted = new Set(run.tasks.filter(isOpen).map(originOf));
+  for (const task of wanted) {
+    for (const [name, asked] of needs.get(task) ?? [])
       templates.push({
-        task: task.name,
+        task,
         environment: name,
-        template: await (await environments.builder(name)).prepare(needs),
+        template: await (await environments.builder(name)).prepare(asked),
       });
-    }
   }
 
   return {
     run,
-    warnings,
-    stepNames: [...plans.values()].flatMap(({ work }) =>
-      "steps" in work ? work.steps.map(({ name }) => name) : [],
-    ),
+    warnings: wanted.size > 0 ? warnings : [],
     ports: {
-      plan: async (task) => required(plans.get(task)),
+      planner: new Planner(job, secretOf),
       template: async (task, name) =>
-        required(templates.find((made) => made.task === task && made.environment === name)).template,
+        required(templates.find((made) => made.task === originOf(task) && made.environment === name))
+          .template,
     },
     removeTemplates: async () => {
       for (const made of templates)

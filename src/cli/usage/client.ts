@@ -68,6 +68,7 @@ function addRunCommands(program: Command): void {
     .command("runs")
     .description("list runs, or show one")
     .argument("[run]")
+    .argument("[task]", "show this task of it, with its attempts and steps")
     .option("--job <job>")
     .option("--status <status>")
     .option("--limit <n>", "how many", "20")
@@ -78,6 +79,7 @@ function addRunCommands(program: Command): void {
     .description("print a run's log")
     .argument("<run>")
     .option("-f, --follow", "until the run ends")
+    .option("--task <task>", "only this task, or this matrix")
     .option("--step <n>", "only this step")
     .option("--attempt <n>", "only this attempt")
     .action(action(() => import("../logs.ts")));
@@ -100,9 +102,20 @@ function addRunCommands(program: Command): void {
     .action(action(() => import("../cancel.ts")));
 
   program
+    .command("approve")
+    .description("let a task that waits for approval go on, or reject it")
+    .argument("<run>")
+    .argument("[task]", "needed only where several are waiting")
+    .option("--reject", "fail the task instead")
+    .option("-m, --comment <text>", "kept with the run and in the audit trail")
+    .option("-w, --wait", WAIT)
+    .action(action(() => import("../approve.ts")));
+
+  program
     .command("rerun")
     .description("start a run with the parameters and nominal time of another")
     .argument("<run>")
+    .option("--failed", "keep the tasks that succeeded, with their outputs and artifacts")
     .option("--latest", "with the job's current version, in place of the run's")
     .option("-w, --wait", WAIT)
     .action(action(() => import("../rerun.ts")));

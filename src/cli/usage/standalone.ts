@@ -9,6 +9,7 @@ export function addStandaloneCommands(program: Command): void {
     .argument("<file>", "the job file")
     .option("-e, --environment <name>", "run there, in place of the job's own environment")
     .option("-p, --param <name=value>", "a parameter's value; repeat it for each", collect)
+    .option("--approve <task>", "give this task's approval ahead; repeat it for more", collect)
     .action(action(() => import("../run.ts")));
 
   program

@@ -50,7 +50,7 @@ export async function draftJob(
   const needs: Draft["needs"] = [];
   for (const task of job.tasks) {
     const { names, problems } = environmentsOf(task, environments);
-    task.environment = [...new Set(names)];
+    task.environment = [...new Set(task.environment ?? names)];
     errors.push(...problems);
     if (problems.length > 0) continue;
     try {

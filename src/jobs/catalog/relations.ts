@@ -1,6 +1,7 @@
 // Checks what a job says about other jobs and about secrets.
 import type { Problem } from "../../formats/input-error.ts";
 import type { Sql } from "../../store/store.ts";
+import { inFile } from "../file/defaults.ts";
 import type { Job } from "../file/job.ts";
 import { triggersOf } from "../file/triggers.ts";
 import { variablesOf } from "../file/variables.ts";
@@ -74,9 +75,7 @@ function secretsOf({ tasks, triggers }: Job): { path: Problem["path"]; name: str
     ),
     ...tasks.flatMap((task) =>
       variablesOf(task).flatMap(({ path, value }) =>
-        typeof value === "object" && "secret" in value
-          ? [{ path: [...task.path, ...path], name: value.secret }]
-          : [],
+        typeof value === "object" && "secret" in value ? inFile(task, [{ path, name: value.secret }]) : [],
       ),
     ),
   ];

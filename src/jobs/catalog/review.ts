@@ -3,7 +3,9 @@ import type { EnvBuilder, Remark, TaskNeeds } from "../../contracts/env-builder.
 import { type Problem, under } from "../../formats/input-error.ts";
 import { suggest } from "../../formats/suggestion.ts";
 import { validate } from "../../formats/validation.ts";
-import type { Job, Task } from "../file/job.ts";
+import { inFile } from "../file/defaults.ts";
+import { hasWork, type Job, type Task } from "../file/job.ts";
+import { combinationsOf, environmentsFor } from "../file/matrix.ts";
 import { needsOf } from "../run/task-plan.ts";
 import type { EnvironmentSet } from "../environment-set.ts";
 
@@ -19,11 +21,18 @@ export function environmentsOf(
   task: Task,
   environments: EnvironmentSet,
 ): { names: string[]; problems: Problem[] } {
-  const names = task.environment ?? [environments.defaultName];
-  const problems = names.flatMap((name, index): Problem[] => {
-    const message = environments.unknown(name);
-    return message ? [{ path: ["environment", index], message }] : [];
-  });
+  if (!hasWork(task)) return { names: [], problems: [] };
+  const combinations = combinationsOf(task.matrix);
+  const choices = (task.environment ?? [environments.defaultName]).map((written) => [
+    ...new Set(combinations.flatMap((values) => environmentsFor([written], values))),
+  ]);
+  const problems = choices.flatMap((some, index) =>
+    some.flatMap((name): Problem[] => {
+      const message = environments.unknown(name);
+      return message ? [{ path: ["environment", index], message }] : [];
+    }),
+  );
+  const names = [...new Set(choices.flat())];
   if (
     !task.environment &&
     task.image !== undefined &&
@@ -33,7 +42,7 @@ export function environmentsOf(
       "name one, such as kubernetes, with `environment` or --environment; or name local, which ignores the image";
     problems.push({ path: ["image"], message: `this job has an image but no environment; ${remedy}` });
   }
-  return { names, problems: under(task.path, problems) };
+  return { names, problems: inFile(task, problems) };
 }
 
 export async function reviewTask(
@@ -52,9 +61,9 @@ export async function reviewTask(
     }
   }
   return {
-    errors: under(task.path, [...problems, ...remarks.filter(({ severity }) => severity === "error")]),
-    warnings: under(
-      task.path,
+    errors: inFile(task, [...problems, ...remarks.filter(({ severity }) => severity === "error")]),
+    warnings: inFile(
+      task,
       remarks.filter(({ severity }) => severity === "warning"),
     ),
     needs,

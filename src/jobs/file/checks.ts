@@ -1,23 +1,33 @@
 // The rules of a job file that span several keys, which its schema cannot state.
 import { type Path, type Problem, under } from "../../formats/input-error.ts";
 import { amountsOf, readAmounts } from "./amounts.ts";
+import { inFile } from "./defaults.ts";
 import { ExpressionCheck } from "./expression-check.ts";
 import { FREE_TEXT_IN_IMAGE, freeTextStaysInTag } from "./image.ts";
-import type { Job } from "./job.ts";
+import type { Job, Task } from "./job.ts";
 import { type Param, paramReader } from "./params.ts";
-import type { TaskSettings } from "./schema.ts";
 import { namesInScope } from "./scope.ts";
 import { checkSizes } from "./sizes.ts";
-import { hasExpression } from "./template.ts";
+import { checkCombinations, judgeTaskReference } from "./task-checks.ts";
+import { hasExpression, namesIn } from "./template.ts";
 import { variablesOf } from "./variables.ts";
 
 // Any other `${{` is the script's own, as when it writes a workflow file for another system.
 const OUR_EXPRESSION = /\$\{\{[\s!(]*(params|matrix|run|tasks)\./;
 
-export function checkJob({ params, tasks }: Job): Problem[] {
+export function checkJob({ params, tasks, if: condition }: Job): Problem[] {
+  const byName = new Map(tasks.map((task) => [task.name, task]));
+  const ofTheRun = new ExpressionCheck(namesInScope(params));
+  ofTheRun.condition(["if"], condition);
+  if (tasks.every((task) => task.approval && !task.steps && !task.command))
+    ofTheRun.problems.push({ path: ["tasks"], message: "give at least one task `steps`" });
   return [
+    ...ofTheRun.problems,
     ...Object.entries(params).flatMap(([name, param]) => under(["params", name], checkParam(param))),
-    ...tasks.flatMap((task) => under(task.path, [...checkWork(task), ...checkExpressions(task, params)])),
+    ...tasks.flatMap((task) => {
+      const problems = [...checkWork(task), ...checkExpressions(task, params, byName)];
+      return inFile(task, problems.length > 0 ? problems : checkCombinations(task));
+    }),
   ];
 }
 
@@ -36,14 +46,16 @@ function checkParam(param: Param): Problem[] {
   return [...choices, ...check(["default"], param.default, param)];
 }
 
-function checkWork(task: TaskSettings): Problem[] {
+function checkWork(task: Task): Problem[] {
   const { steps, command } = task;
+  if (task.outputs && !steps) return [{ path: ["outputs"], message: "only `steps` can set outputs" }];
+  if (!steps && !command && task.approval) return [];
   if (!steps && !command)
     return [{ path: ["steps"], message: "this key is required, unless there is a `command`" }];
   if (steps && command)
     return [{ path: ["command"], message: "write `steps` or `command`, not both", atKey: true }];
   if (command?.[0]?.trim() === "") return [{ path: ["command", 0], message: "name a program" }];
-  if (command && task.shell)
+  if (command && task.shell && !task.inherited?.some(([key]) => key === "shell"))
     return [{ path: ["shell"], message: "a `command` runs with no shell; remove this" }];
 
   const problems = readAmounts(task, (typed) => (hasExpression(typed) ? undefined : typed)).problems;
@@ -78,10 +90,17 @@ function checkWork(task: TaskSettings): Problem[] {
   ];
 }
 
-function checkExpressions(task: TaskSettings, params: Record<string, Param>): Problem[] {
-  const check = new ExpressionCheck(namesInScope(params));
+function checkExpressions(
+  task: Task,
+  params: Record<string, Param>,
+  tasks: ReadonlyMap<string, Task>,
+): Problem[] {
+  const matrix = Object.keys(task.matrix?.axes ?? {}).map((key) => `matrix.${key}`);
+  const check = new ExpressionCheck([...namesInScope(params), ...matrix], judgeTaskReference(tasks, task));
   const { problems } = check;
   check.condition(["if"], task.if);
+  check.template(["approval", "message"], task.approval?.message);
+  if (!task.steps && !task.command) return problems;
   for (const [index, step] of (task.steps ?? []).entries()) check.condition(["steps", index, "if"], step.if);
   for (const { path, typed } of amountsOf(task)) check.template(path, typed);
   for (const { path, value } of variablesOf(task)) if (typeof value === "string") check.template(path, value);
@@ -101,8 +120,10 @@ function checkExpressions(task: TaskSettings, params: Record<string, Param>): Pr
       });
     }
   }
-  if (task.environment?.some(hasExpression)) {
-    problems.push({ path: ["environment"], message: "an expression cannot pick the environment" });
+  for (const [index, name] of (task.environment ?? []).entries()) {
+    const path = ["environment", index];
+    if (namesIn(check.template(path, name)).some((read) => !read.startsWith("matrix.")))
+      problems.push({ path, message: "an expression cannot pick the environment, except from `matrix`" });
   }
   return problems;
 }

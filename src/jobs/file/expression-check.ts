@@ -7,8 +7,11 @@ import { namesIn, parseCondition, parseTemplate, type Template } from "./templat
 export class ExpressionCheck {
   readonly problems: Problem[] = [];
   readonly #known: string[];
+  readonly #judgeTask: ((name: string) => string | undefined) | undefined;
 
-  constructor(known: string[]) {
+  /** `judgeTask` says what is wrong with a name under `tasks`, where such names can be read at all. */
+  constructor(known: string[], judgeTask?: (name: string) => string | undefined) {
+    this.#judgeTask = judgeTask;
     this.#known = known;
   }
 
@@ -23,8 +26,12 @@ export class ExpressionCheck {
   #check(path: Path, parse: () => Template): Template {
     try {
       const template = parse();
-      const unknown = namesIn(template).find((name) => !this.#isKnown(name));
-      if (unknown !== undefined) this.problems.push({ path, message: this.#describe(unknown) });
+      for (const name of new Set(namesIn(template))) {
+        const message = this.#judge(name);
+        if (message === undefined) continue;
+        this.problems.push({ path, message });
+        break;
+      }
       return template;
     } catch (error) {
       if (!(error instanceof ExpressionError)) throw error;
@@ -39,7 +46,9 @@ export class ExpressionCheck {
     );
   }
 
-  #describe(name: string): string {
+  #judge(name: string): string | undefined {
+    if (this.#isKnown(name)) return undefined;
+    if (this.#judgeTask && name.startsWith("tasks.")) return this.#judgeTask(name);
     if (name.startsWith("secrets."))
       return `expressions cannot read secrets; write {secret: ${name.slice(8)}} in env`;
     return `${name} is not known; ${suggest(name, this.#known)}`;

@@ -8,6 +8,8 @@ export interface Value {
   isNumber?: boolean;
 }
 
+export type Scope = Pick<ReadonlyMap<string, Value>, "get">;
+
 type Operator = "==" | "!=" | "&&" | "||";
 
 export type Expression =
@@ -77,7 +79,7 @@ function toOperand({ single, double, number, name }: Record<string, string | und
 }
 
 /** As in JavaScript, `&&` and `||` give one of their operands, so `params.tag || 'latest'` works. */
-export function evaluate(expression: Expression, scope: ReadonlyMap<string, Value>): Value {
+export function evaluate(expression: Expression, scope: Scope): Value {
   if (expression.type === "literal") return expression.value;
   if (expression.type === "reference") return scope.get(expression.name) ?? { text: "" };
   if (expression.type === "!") return { text: String(!isTrue(evaluate(expression.operand, scope))) };

@@ -1,9 +1,10 @@
 import { sourcesOf } from "./expression.ts";
 import { isFreeText, type Param } from "./params.ts";
+import { parseTaskReference } from "./scope.ts";
 import type { Template } from "./template.ts";
 
 export const FREE_TEXT_IN_IMAGE =
-  "a free-text parameter may pick only the image's tag or digest; give the parameter `choices`, or put it after the :";
+  "a free-text parameter, or an output, may pick only the image's tag or digest; give the parameter `choices`, or put it after the :";
 
 /** Whether the job's author alone decides on the registry and the repository. */
 export function freeTextStaysInTag(
@@ -14,9 +15,9 @@ export function freeTextStaysInTag(
   const freeNames = Object.entries(params)
     .filter(([, param]) => isFreeText(param))
     .map(([name]) => `params.${name}`);
-  const firstFree = image.findIndex(
-    (part) => typeof part !== "string" && sourcesOf(part).some((name) => freeNames.includes(name)),
-  );
+  const isFree = (name: string): boolean =>
+    freeNames.includes(name) || parseTaskReference(name)?.output !== undefined;
+  const firstFree = image.findIndex((part) => typeof part !== "string" && sourcesOf(part).some(isFree));
   if (firstFree < 0) return true;
   const fixed = image.slice(0, firstFree).map(textOf).join("");
   const rest = image.slice(firstFree).map(textOf).join("");

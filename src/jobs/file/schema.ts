@@ -12,6 +12,8 @@ import {
   wholeNumber,
 } from "../../formats/fields.ts";
 import { endTime } from "../../formats/time.ts";
+import { isMapping } from "../../formats/validation.ts";
+import { graphKeys, MOST_TASKS, taskName } from "./graph-schema.ts";
 import { keyName, label, paramName } from "./names.ts";
 import { paramSchema } from "./params.ts";
 import { triggers } from "./triggers.ts";
@@ -175,10 +177,23 @@ const job = {
   ),
 };
 
+export const taskSchema = mapping({ ...graphKeys, ...task });
+
+const tasks = z.preprocess(
+  (input, context) => {
+    const count = isMapping(input) ? Object.keys(input).length : 1;
+    if (count === 0) context.addIssue("write at least one task");
+    if (count > MOST_TASKS) context.addIssue(`a job may have up to ${MOST_TASKS} tasks`);
+    return input;
+  },
+  namedEntries(taskName, section(taskSchema)),
+);
+
 export const jobSchema = mapping({
   name: label.optional().describe("Default: the file's name."),
   ...job,
   ...task,
+  tasks: tasks.optional().describe("In place of `steps`. The task settings beside it are then defaults."),
 });
 
 export type JobSettings = z.output<z.ZodObject<typeof job>>;

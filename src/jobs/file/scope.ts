@@ -1,4 +1,4 @@
-import type { Value } from "./expression.ts";
+import type { Scope, Value } from "./expression.ts";
 import type { Param } from "./params.ts";
 
 /** What is fixed for a run before any of its tasks begins. */
@@ -10,22 +10,57 @@ export interface RunFacts {
   params: Record<string, string>;
 }
 
+/** What one task of a run has besides. */
+export interface TaskFacts extends RunFacts {
+  /** As the run calls it. */
+  task?: string;
+  matrix?: Record<string, string>;
+  /** Reads `tasks.*`. Absent as long as the tasks before it have not ended. */
+  upstream?: (reference: TaskReference) => string | undefined;
+}
+
+/** Without `output`, it reads the task's status. */
+export interface TaskReference {
+  task: string;
+  output?: string;
+}
+
+export function parseTaskReference(name: string): TaskReference | undefined {
+  const [, task, output] = /^tasks\.([\w-]+)\.(?:status|outputs\.([\w-]+))$/.exec(name) ?? [];
+  return task === undefined ? undefined : { task, output };
+}
+
 /** All that expressions can read. */
-export function scopeOf(run: RunFacts, params: Record<string, Param>): Map<string, Value> {
+export function scopeOf(facts: TaskFacts, params: Record<string, Param>): Scope {
+  const fixed = fixedValues(facts, params);
+  return {
+    get: (name) => {
+      const reference = parseTaskReference(name);
+      return reference ? { text: facts.upstream?.(reference) ?? "" } : fixed.get(name);
+    },
+  };
+}
+
+function fixedValues(facts: TaskFacts, params: Record<string, Param>): Map<string, Value> {
   const values = Object.entries(params).map(([name, { type }]): [string, Value] => [
     `params.${name}`,
-    { text: run.params[name] ?? "", isNumber: type === "number" || type === "integer" },
+    { text: facts.params[name] ?? "", isNumber: type === "number" || type === "integer" },
   ]);
   return new Map([
     ...values,
-    ["run.id", { text: run.id }],
-    ["run.job", { text: run.job }],
-    ["run.scheduledAt", { text: formatScheduledAt(run) }],
+    ...matrixScope(facts.matrix ?? {}),
+    ["run.id", { text: facts.id }],
+    ["run.job", { text: facts.job }],
+    ["run.scheduledAt", { text: formatScheduledAt(facts) }],
   ]);
 }
 
+export function matrixScope(values: Record<string, string>): Map<string, Value> {
+  return new Map(Object.entries(values).map(([key, text]) => [`matrix.${key}`, { text }]));
+}
+
 export function namesInScope(params: Record<string, Param>): string[] {
-  return [...scopeOf({ id: "", job: "", scheduledAt: 0, params: {} }, params).keys()];
+  return [...fixedValues({ id: "", job: "", scheduledAt: 0, params: {} }, params).keys()];
 }
 
 export function formatScheduledAt({ scheduledAt }: RunFacts): string {

@@ -4,7 +4,7 @@ import {
   evaluate,
   parseExpression,
   referencesOf,
-  type Value,
+  type Scope,
 } from "./expression.ts";
 
 const OPEN = "${{";
@@ -41,11 +41,11 @@ export function namesIn(template: Template): string[] {
   return template.flatMap((part) => (typeof part === "string" ? [] : referencesOf(part)));
 }
 
-export function renderPart(part: Template[number], scope: ReadonlyMap<string, Value>): string {
+export function renderPart(part: Template[number], scope: Scope): string {
   return typeof part === "string" ? part : evaluate(part, scope).text;
 }
 
-export function render(text: string, scope: ReadonlyMap<string, Value>): string {
+export function render(text: string, scope: Scope): string {
   return parseTemplate(text)
     .map((part) => renderPart(part, scope))
     .join("");

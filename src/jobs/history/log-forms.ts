@@ -14,6 +14,7 @@ export type LogItem = {
 } & (
   | { type: "output"; line: number; data: Buffer }
   | { type: "stepStart" | "warning" | "gap"; text: string }
+  | { type: "waiting"; text: string }
   | { type: "stepEnd"; exitCode: number }
 );
 
@@ -26,7 +27,7 @@ export async function* asText(pages: AsyncIterable<RunLogPage>): AsyncGenerator<
         if (entry.data.length > 0) inMidLine = entry.data.at(-1) !== NEWLINE;
         return [entry.data];
       }
-      const text = `${inMidLine ? "\n" : ""}${entry.type === "gap" ? `[ebbtide: gap in the log: ${entry.reason}]\n` : ""}`;
+      const text = `${inMidLine ? "\n" : ""}${entry.type === "gap" ? gapLine(entry.reason) : ""}`;
       inMidLine = false;
       return [Buffer.from(text)];
     });
@@ -76,6 +77,7 @@ function itemsOf(page: RunLogPage, byLine: boolean): LogItem[] {
     attempt: page.attempt.number,
     step: step === undefined ? null : step + 1,
   });
+  if (page.waiting !== undefined) items.push({ type: "waiting", ...place(0), text: page.waiting });
   for (const entry of page.entries) {
     if (entry.type === "output") {
       const data = Buffer.from(entry.data.buffer, entry.data.byteOffset, entry.data.length);
@@ -107,4 +109,31 @@ function wordsOf(
 ): string {
   if (entry.type === "stepStart") return attempt.steps.find(({ index }) => index === entry.step)?.name ?? "";
   return entry.type === "gap" ? entry.reason : entry.message;
+}
+
+/** Puts `[task] ` before each line, and ends every line, for a log in which several tasks take turns. */
+export async function* labelled(batches: AsyncIterable<LogItem[]>): AsyncGenerator<LogItem[]> {
+  for await (const items of batches) {
+    yield items.map((item) => {
+      if (item.type !== "output") return item;
+      const ending = item.data.at(-1) === NEWLINE ? [] : [Uint8Array.of(NEWLINE)];
+      return { ...item, data: Buffer.concat([Buffer.from(`[${item.task}] `), item.data, ...ending]) };
+    });
+  }
+}
+
+export async function* asLabelledText(pages: AsyncIterable<RunLogPage>): AsyncGenerator<Buffer> {
+  for await (const items of labelled(asLines(pages))) {
+    const text = Buffer.concat(
+      items.flatMap((item) => {
+        if (item.type === "gap") return Buffer.from(`[${item.task}] ${gapLine(item.text)}`);
+        return item.type === "output" ? item.data : [];
+      }),
+    );
+    if (text.length > 0) yield text;
+  }
+}
+
+function gapLine(reason: string): string {
+  return `[ebbtide: gap in the log: ${reason}]\n`;
 }

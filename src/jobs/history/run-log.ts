@@ -1,16 +1,19 @@
-// Reads the logs of all of a run's attempts as one.
+// Reads the logs of all of a run's attempts as one: each whole, in the order in which they began.
 import type { Log, LogKey, LogPage } from "../../contracts/log.ts";
 import { InputError } from "../../formats/input-error.ts";
 import type { Sql } from "../../store/store.ts";
 import { Backoff, sleep } from "../../time/waiting.ts";
-import { type RunRecord, readRun } from "../run/records.ts";
-import type { Attempt } from "../run/state.ts";
+import { type RunRecord, readRun, rereadRun } from "../run/records.ts";
+import { type Attempt, isAsking, isOpen, type Run, type TaskRun, tasksCalled } from "../run/state.ts";
+import { taskStanding } from "../run/status.ts";
 
 const WATCH_MS = 1000;
 
 export interface LogWindow {
   /** A position that an earlier reading gave. */
   after?: string;
+  /** A task, or a whole matrix. */
+  task?: string;
   /** Both count from 1. */
   attempt?: number;
   step?: number;
@@ -20,7 +23,9 @@ export interface LogWindow {
 
 export interface RunLogPage extends LogPage {
   task: string;
-  attempt: Attempt;
+  attempt: Pick<Attempt, "number" | "steps">;
+  /** Set on a page with no entries: the task waits for an approval, in these words. */
+  waiting?: string;
   /** The position of an offset in this attempt's log. */
   positionAt(offset: number): string;
 }
@@ -36,7 +41,11 @@ export function parsePosition(position = "0-0"): [index: number, offset: number]
   return [Number(index), Number(offset)];
 }
 
-/** With `follow`, it ends when the run has its result. */
+export function tasksIn(run: Run, { task }: Pick<LogWindow, "task">): TaskRun[] {
+  return task === undefined ? run.tasks : tasksCalled(run, task);
+}
+
+/** With `follow`, it ends when the tasks that it reads have their results. */
 export async function* readRunLog(
   sql: Sql,
   log: Log,
@@ -46,63 +55,105 @@ export async function* readRunLog(
   const { follow = false, signal } = window;
   const step = window.step === undefined ? undefined : window.step - 1;
   const pauses = new Backoff(20, 500);
+  const watch = new RunWatch(sql, await readRun(sql, id));
+  const names = new Set(tasksIn(watch.record.run, window).map(({ name }) => name));
+  const told = new Set<string>();
   for (let [index, from] = parsePosition(window.after); ; ) {
-    const record = await readRun(sql, id);
-    const { task, attempt } = attemptsOf(record)[index] ?? {};
-    if (attempt && task !== undefined) {
-      const own = index;
-      const isWanted = attempt.placed !== undefined && (window.attempt ?? attempt.number) === attempt.number;
+    const { record } = watch;
+    const { task, attempt } = watch.attempts[index] ?? {};
+    if (!attempt || task === undefined) {
+      const open = follow ? tasksIn(record.run, window).filter(isOpen) : [];
+      if (open.length === 0) return;
+      for (const asking of open.filter((each) => isAsking(each) && !told.has(each.name))) {
+        told.add(asking.name);
+        const about = {
+          task: asking.name,
+          attempt: { number: 0, steps: [] },
+          positionAt: () => `${index}-0`,
+        };
+        yield {
+          ...about,
+          entries: [],
+          offset: 0,
+          line: 0,
+          at: Date.now(),
+          waiting: taskStanding(record.run, asking).reason,
+        };
+      }
+      await sleep(pauses.next(), signal);
+      await watch.refresh();
+      continue;
+    }
+    const own = index;
+    const isWanted = names.has(task) && (window.attempt ?? attempt.number) === attempt.number;
+    if (isWanted && attempt.placed) {
       const key = { job: record.job, run: id, attempt: attempt.id };
-      const pages = !isWanted
-        ? []
-        : follow && !attempt.end
-          ? followAttempt(sql, log, key, { from, step, signal })
+      const hasEnded = async (): Promise<boolean> => (await watch.refresh())[own]?.attempt.end !== undefined;
+      const pages =
+        follow && !attempt.end
+          ? followAttempt(log, key, { from, step, signal }, hasEnded)
           : log.read(key, { from, step, signal });
       for await (const page of pages) {
         from = offsetAfter(page);
         pauses.reset();
         // A step is saved, with its name, before its start is in the log.
         const isNews = !attempt.end && page.entries.some(({ type }) => type === "stepStart");
-        const fresh = isNews ? attemptsOf(await readRun(sql, id))[own] : undefined;
+        const fresh = isNews ? (await watch.refresh())[own] : undefined;
         yield { ...page, task, attempt, ...fresh, positionAt: (offset) => `${own}-${offset}` };
       }
-      if (attempt.end) {
-        const reason = record.log_removed ? "the log was removed by retention" : attempt.end.logProblem;
-        const ending = {
-          offset: from,
-          line: 0,
-          at: attempt.end.at,
-          task,
-          attempt,
-          positionAt: () => `${own + 1}-0`,
-        };
-        if (isWanted && reason !== undefined) yield { ...ending, entries: [{ type: "gap", reason }] };
-        [index, from] = [index + 1, 0];
-        continue;
+      const reason = record.log_removed ? "the log was removed by retention" : attempt.end?.logProblem;
+      if (attempt.end && reason !== undefined) {
+        const ending = { offset: from, line: 0, at: attempt.end.at, positionAt: () => `${own + 1}-0` };
+        yield { ...ending, task, attempt, entries: [{ type: "gap", reason }] };
       }
     }
-    if (!follow || record.ended_at !== null) return;
-    await sleep(pauses.next(), signal);
+    if (attempt.end || !follow || !isWanted) [index, from] = [index + 1, 0];
+    else if (!(await watch.refresh())[own]?.attempt.end) await sleep(pauses.next(), signal);
   }
 }
 
-function attemptsOf({ run }: RunRecord): { task: string; attempt: Attempt }[] {
-  return run.tasks.flatMap(({ name, attempts }) => attempts.map((attempt) => ({ task: name, attempt })));
+/** A stored run's attempts in the order of its log. */
+class RunWatch {
+  readonly #sql: Sql;
+  record: RunRecord;
+  attempts: { task: string; attempt: Attempt }[] = [];
+
+  constructor(sql: Sql, record: RunRecord) {
+    this.#sql = sql;
+    this.record = record;
+    this.#arrange();
+  }
+
+  async refresh(): Promise<RunWatch["attempts"]> {
+    const record = await rereadRun(this.#sql, this.record);
+    // A timer may have read it too, and been quicker.
+    if (record.revision >= this.record.revision) this.record = record;
+    this.#arrange();
+    return this.attempts;
+  }
+
+  #arrange(): void {
+    const { tasks } = this.record.run;
+    this.attempts = [];
+    for (const { name, attempts } of tasks) {
+      for (const attempt of attempts) {
+        const order = tasks.length === 1 ? attempt.number - 1 : attempt.order;
+        if (order !== undefined) this.attempts[order] = { task: name, attempt };
+      }
+    }
+  }
 }
 
 /** Stops once the attempt has ended, since a log that could not be stored is never finished. */
 async function* followAttempt(
-  sql: Sql,
   log: Log,
   key: LogKey,
   reading: { from: number; step?: number; signal: AbortSignal },
+  hasEnded: () => Promise<boolean>,
 ): AsyncGenerator<LogPage> {
   const ended = new AbortController();
   const look = async (): Promise<void> => {
-    if (
-      attemptsOf(await readRun(sql, key.run)).some(({ attempt }) => attempt.id === key.attempt && attempt.end)
-    )
-      ended.abort();
+    if (await hasEnded()) ended.abort();
   };
   const watch = setInterval(() => void look().catch(() => undefined), WATCH_MS);
   try {

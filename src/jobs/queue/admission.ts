@@ -9,7 +9,7 @@ import { findJobs, noSuchJob } from "../catalog/versions.ts";
 import { type Reach, reaches } from "../reach.ts";
 import { advance } from "../run/machine.ts";
 import { columnsOf, findRuns } from "../run/records.ts";
-import type { Run } from "../run/state.ts";
+import { isOpen, type Run } from "../run/state.ts";
 import { requestsAfter } from "../triggers/after.ts";
 import { Ledger } from "./ledger.ts";
 import { claimOf, newRun, type RunRequest } from "./new-run.ts";
@@ -57,7 +57,7 @@ export async function admit(transaction: Sql, requests: RunRequest[]): Promise<A
 
     let run = newRun(request, now, request.skipped);
     const claim = claimOf(definition, run);
-    const overlap = claim.isBackfill || claim.environments.length === 0 ? "queue" : definition.overlap;
+    const overlap = claim.isBackfill || !run.tasks.some(isOpen) ? "queue" : definition.overlap;
     const rivals =
       overlap === "skip" || overlap === "replace"
         ? [...account.rivals].filter(([, key]) => key === claim.overlapKey).map(([id]) => id)

@@ -130,7 +130,10 @@ export class Dispatcher {
         .set({ phase: "active", owner })
         .where("id", "in", claimed)
         .execute();
-      await transaction.insertInto("slots").values(slots).execute();
+      const taken = slots.flatMap(({ environment, ...slot }) =>
+        environment ? { ...slot, environment } : [],
+      );
+      if (taken.length > 0) await transaction.insertInto("slots").values(taken).execute();
     }
     return { claimed, gone: chosen.map(({ id }) => id).filter((id) => !queued.has(id)) };
   }

@@ -7,6 +7,7 @@ import { type AuditEntry, audit } from "../../store/audit.ts";
 import type { Store } from "../../store/store.ts";
 import type { JobVersion } from "../catalog/versions.ts";
 import { resolveParams } from "../file/params.ts";
+import { decide, type Ruling } from "../run/decisions.ts";
 import { type RunRecord, readRun } from "../run/records.ts";
 import { backfillRequests } from "../triggers/firings.ts";
 import { admit, cancelRuns } from "./admission.ts";
@@ -53,6 +54,7 @@ export class FrontDesk {
       params,
       scheduledAt: Date.now(),
       cause: { type: "manual", by: actor },
+      startedBy: actor,
       priority,
       firing: firingOf("start", key),
     } as const;
@@ -66,13 +68,15 @@ export class FrontDesk {
     );
   }
 
-  /** With the parameters and nominal time that it had. */
+  /** With the parameters and nominal time that it had. With `failed`, `version` must be its own. */
   async rerun(
-    { id, run, ended_at, priority }: RunRecord,
+    { id, run, ended_at, priority, status }: RunRecord,
     version: JobVersion,
-    { actor, key }: Asker,
+    { actor, key, failed }: Asker & { failed: boolean },
   ): Promise<Started> {
     if (ended_at === null) throw new Refusal("conflict", `run ${id} has not ended yet`);
+    if (failed && status !== "failed" && status !== "cancelled")
+      throw new Refusal("conflict", `nothing failed in run ${id}; leave out --failed to run all of it again`);
     const known = Object.entries(run.params).filter(([name]) =>
       Object.hasOwn(version.definition.params, name),
     );
@@ -82,6 +86,8 @@ export class FrontDesk {
       params,
       scheduledAt: run.scheduledAt,
       cause: { type: "rerun", by: id },
+      startedBy: actor,
+      earlier: failed ? run : undefined,
       priority,
       firing: firingOf(id, key),
     } as const;
@@ -115,6 +121,7 @@ export class FrontDesk {
       (request): RunRequest => ({
         ...request,
         cause: { type: "backfill", by: actor },
+        startedBy: actor,
         isBackfill: true,
         firing: again ? undefined : request.firing,
       }),
@@ -136,6 +143,11 @@ export class FrontDesk {
       await cancelRuns(transaction, new Map([[id, `cancelled by ${actor}`]]));
       await audit(transaction, { actor, action: "run.cancel", subject: job, detail: `run ${id}` });
     });
+    this.#onChange();
+  }
+
+  async decide(id: string, ruling: Ruling): Promise<void> {
+    await decide(this.#store, id, ruling);
     this.#onChange();
   }
 

@@ -1,12 +1,12 @@
-import { type Diagnostic, formatPath, InputError } from "../../formats/input-error.ts";
+import { formatPath, InputError } from "../../formats/input-error.ts";
 import type { JobVersion } from "../catalog/versions.ts";
 import type { Job } from "../file/job.ts";
-import { type RunFacts, scopeOf } from "../file/scope.ts";
+import { scopeOf } from "../file/scope.ts";
 import { render } from "../file/template.ts";
+import { beginRun, checkAhead } from "../run/beginning.ts";
 import { newRunId } from "../run/id.ts";
 import type { Cause } from "../run/records.ts";
-import { newTaskRun, type Run } from "../run/state.ts";
-import { planTask, skipReasonOf } from "../run/task-plan.ts";
+import type { Run } from "../run/state.ts";
 import type { Claim } from "./occupancy.ts";
 
 export interface RunRequest {
@@ -21,27 +21,30 @@ export interface RunRequest {
   isBackfill?: boolean;
   /** It is recorded as skipped for this reason. */
   skipped?: string;
+  startedBy?: string;
+  /** A run of this version, of which it keeps what has succeeded. */
+  earlier?: Run;
 }
 
 export function newRun(
-  { version: { definition: job }, params, scheduledAt, isBackfill }: RunRequest,
+  { version: { definition: job }, params, scheduledAt, isBackfill, startedBy, earlier }: RunRequest,
   now: number,
   skipped?: string,
 ): Run {
-  const facts = { id: newRunId(now), job: job.name, params, scheduledAt };
-  const tasks = job.tasks.map((task) => {
-    const reason = skipped ?? skipReasonOf(job, task, facts);
-    return newTaskRun(
-      task,
-      task.environment ?? [],
-      reason === undefined ? { dueAt: now } : { skipped: reason },
-    );
-  });
-  return { ...facts, createdAt: now, isBackfill, tasks };
+  const head = {
+    id: newRunId(now),
+    job: job.name,
+    params,
+    scheduledAt,
+    createdAt: now,
+    isBackfill,
+    startedBy,
+  };
+  return beginRun(job, head, { skipped, earlier });
 }
 
 export function claimOf(job: Job, run: Run): Claim {
-  const task = run.tasks.find(({ dueAt }) => dueAt !== undefined);
+  const task = run.tasks.find(({ dueAt, approval }) => dueAt !== undefined && !approval);
   return {
     overlapKey: job.overlap === "allow" ? undefined : render(job.overlapKey ?? "", scopeOf(run, job.params)),
     isBackfill: run.isBackfill,
@@ -52,17 +55,9 @@ export function claimOf(job: Job, run: Run): Claim {
 }
 
 /** Refuses values that would only fail later, such as a parameter that makes no amount of memory. */
-export async function checkValues({
-  version: { definition: job },
-  params,
-  scheduledAt,
-}: RunRequest): Promise<void> {
-  const facts: RunFacts = { id: newRunId(scheduledAt), job: job.name, params, scheduledAt };
-  const problems: Diagnostic[] = [];
-  for (const task of job.tasks) {
-    const planned = await planTask(job, task, facts, async () => ({ value: "" }));
-    if ("problems" in planned)
-      problems.push(...planned.problems.map(({ path, message }) => ({ field: formatPath(path), message })));
-  }
-  if (problems.length > 0) throw new InputError(problems);
+export async function checkValues(request: RunRequest): Promise<void> {
+  const run = newRun(request, request.scheduledAt, "it is only checked");
+  const problems = await checkAhead(request.version.definition, run, async () => ({ value: "" }));
+  if (problems.length > 0)
+    throw new InputError(problems.map(({ path, message }) => ({ field: formatPath(path), message })));
 }

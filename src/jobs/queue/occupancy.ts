@@ -7,7 +7,7 @@ export interface Claim {
   isBackfill?: boolean;
   limit?: number;
   group?: string;
-  /** The first task, which takes a slot in one of its environments. */
+  /** The first task, which takes a slot in one of its environments. A run that begins with an approval has none. */
   task: string;
   environments: string[];
 }
@@ -52,20 +52,25 @@ export class Occupancy {
     const { count = 0, keys = new Map<string | undefined, string>() } = this.#jobs.get(job) ?? {};
     this.#jobs.set(job, { count: count + 1, keys: keys.set(claim.overlapKey, id) });
     this.#groups.set(claim.group, (this.#groups.get(claim.group) ?? 0) + 1);
-    if (environment !== undefined) this.#slots.set(environment, (this.#slots.get(environment) ?? 0) + 1);
+    if (environment !== undefined) this.takeSlot(environment);
+  }
+
+  takeSlot(environment: string): void {
+    this.#slots.set(environment, (this.#slots.get(environment) ?? 0) + 1);
   }
 
   /** Where the run can begin now, or why it waits. */
   judge(
     job: string,
     { overlapKey, limit = Infinity, group, environments }: Claim,
-  ): { environment: string } | { waits: string } {
+  ): { environment: string | undefined } | { waits: string } {
     const own = this.#jobs.get(job);
     const earlier = overlapKey === undefined ? undefined : own?.keys.get(overlapKey);
     if (earlier !== undefined) return { waits: `waiting for run ${earlier} to end` };
     if ((own?.count ?? 0) >= limit) return { waits: `the job is at its limit of ${limit} at once` };
     if (group !== undefined && (this.#groups.get(group) ?? 0) >= this.#limits.ofGroup(group))
       return { waits: `the group ${group} is at its limit of ${this.#limits.ofGroup(group)} at once` };
+    if (environments.length === 0) return { environment: undefined };
     const obstacles: string[] = [];
     for (const environment of environments) {
       const outage = this.#limits.outageOf(environment);

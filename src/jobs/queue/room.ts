@@ -3,7 +3,7 @@ import type { EnvironmentSet } from "../environment-set.ts";
 import type { Journal } from "../../contracts/journal.ts";
 import type { Limits } from "./occupancy.ts";
 
-const DEFAULT_LIMITS = { group: 1, ownMachine: 16, elsewhere: 1000 };
+export const DEFAULT_LIMITS = { group: 1, ownMachine: 16, elsewhere: 1000 };
 
 export interface ConfiguredLimits {
   groups: Record<string, number>;

@@ -6,15 +6,17 @@ import { errorText } from "../../formats/thrown.ts";
 import { keepLog } from "./log-copy.ts";
 import type { AttemptEvent } from "./machine.ts";
 import { maskText } from "./masker.ts";
+import { readOutputs } from "./outputs.ts";
 import { persist } from "./persist.ts";
 import { place } from "./placement.ts";
 import type { RunPorts } from "./ports.ts";
 import type { Attempt, TaskRun } from "./state.ts";
-import { secretValuesOf } from "./task-plan.ts";
+import { secretValuesOf, type TaskPlan } from "./task-plan.ts";
 
 interface Surroundings {
   ports: RunPorts;
   task: TaskRun;
+  plan: () => Promise<TaskPlan>;
   key: LogKey;
   emit: (event: AttemptEvent) => void;
   /** Resolves once all that was emitted has been saved. */
@@ -38,10 +40,7 @@ export class AttemptWorker {
     const { ports, task, emit } = this.#in;
     const { id, number } = this.#in.current().attempt;
     const create = async (environment: string): Promise<AttemptHandle> => {
-      const [plan, template] = await Promise.all([
-        ports.plan(task.name),
-        ports.template(task.name, environment),
-      ]);
+      const [plan, template] = await Promise.all([this.#in.plan(), ports.template(task, environment)]);
       this.#secrets = secretValuesOf(plan);
       const env = { ...plan.env, EBBTIDE_ATTEMPT: { type: "text", value: String(number) } as const };
       const runner = await ports.runner(environment);
@@ -68,7 +67,7 @@ export class AttemptWorker {
   }
 
   async follow(signal: AbortSignal): Promise<void> {
-    this.#secrets = await this.#in.ports.plan(this.#in.task.name).then(secretValuesOf, () => []);
+    this.#secrets = await this.#in.plan().then(secretValuesOf, () => []);
     try {
       await this.#call(
         async (handle) => (this.#in.current().stopping ? undefined : await handle.start()),
@@ -138,13 +137,16 @@ export class AttemptWorker {
       this.#in.emit({ type: "running", reason: state.reason && this.#mask(state.reason) });
   }
 
-  #end(result: AttemptResult, usage: Usage = {}, logProblem?: string): void {
+  #end({ outputs: written, ...result }: AttemptResult, usage: Usage = {}, logProblem?: string): void {
+    const { outputs: names } = this.#in.task;
+    const succeeded = result.outcome.type === "exited" && result.outcome.exitCode === 0;
+    const outputs = names && succeeded ? readOutputs(names, written, (text) => this.#mask(text)) : {};
     const masked = {
       ...result,
       message: result.message && this.#mask(result.message),
       warnings: result.warnings?.map((text) => this.#mask(text)),
     };
-    this.#in.emit({ type: "ended", result: masked, usage, logProblem });
+    this.#in.emit({ type: "ended", result: masked, usage, logProblem, ...outputs });
   }
 
   #mask(text: string): string {

@@ -1,7 +1,16 @@
 import { randomInt } from "node:crypto";
 
-export function runIdOf(attemptId: string): string {
-  return attemptId.split("-", 1).join("");
+/** `position` is the task's in its run, from 0. */
+export function attemptId(run: string, position: number, number: number): string {
+  return `${run}-${position + 1}-${number}`;
+}
+
+export function runIdOf(attempt: string): string {
+  return attempt.split("-", 1).join("");
+}
+
+export function positionOf(attempt: string): number {
+  return Number(attempt.split("-").at(-2)) - 1;
 }
 
 /** Sorts by time, and fits into names and labels anywhere. */

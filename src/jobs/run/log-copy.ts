@@ -7,14 +7,14 @@ import type { AttemptEvent } from "./machine.ts";
 import { Masker } from "./masker.ts";
 import { retryPauses } from "./persist.ts";
 import type { RunPorts } from "./ports.ts";
-import { secretValuesOf } from "./task-plan.ts";
+import { secretValuesOf, type TaskPlan } from "./task-plan.ts";
 
 // With the pauses between them, about a quarter of a minute.
 const MOST_FAILURES = 7;
 
 interface Copy {
   ports: RunPorts;
-  task: { name: string };
+  plan: () => Promise<TaskPlan>;
   key: LogKey;
   emit: (event: AttemptEvent) => void;
   saved: (signal: AbortSignal) => Promise<void>;
@@ -51,11 +51,11 @@ export async function keepLog(copy: Copy, source: Source, signal: AbortSignal): 
 }
 
 async function copyBatches(
-  { ports, task, key, emit, saved }: Copy,
+  { ports, plan: readPlan, key, emit, saved }: Copy,
   batches: AsyncIterable<LogBatch>,
   signal: AbortSignal,
 ): Promise<void> {
-  const plan = await ports.plan(task.name);
+  const plan = await readPlan();
   const steps = "steps" in plan.work ? plan.work.steps : [];
   const masker = new Masker(secretValuesOf(plan));
   for await (const batch of batches) {

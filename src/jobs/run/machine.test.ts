@@ -1,6 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { activitiesOf, advance } from "./machine.ts";
+import { activitiesOf as activitiesOfTask } from "./activities.ts";
+import { advance } from "./machine.ts";
 import { runStanding } from "./status.ts";
 
 const OUTCOMES = {
@@ -29,6 +30,7 @@ function newRun(policy = {}) {
   return { id: "r", job: "j", params: {}, scheduledAt: 0, createdAt: 0, tasks: [task] };
 }
 
+const activitiesOf = (run) => activitiesOfTask(run, run.tasks[0]);
 const DUE = { type: "due", task: "main" };
 const PLACED = { type: "placed", environment: "e", ref: 1 };
 const ended = (name) => ({ type: "ended", result: { outcome: OUTCOMES[name] }, usage: {} });
@@ -39,7 +41,7 @@ const apply = (run, ...events) =>
         state,
         ["due", "cancel"].includes(event.type)
           ? event
-          : { ...event, attempt: state.tasks[0].attempts.at(-1)?.id },
+          : { ...event, attempt: state.tasks[0].attempts.at(-1)?.id ?? "r-1-1" },
         0,
       ),
     run,

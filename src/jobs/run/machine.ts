@@ -1,10 +1,20 @@
-// The life of a run, with no clock and no input or output. What should be going on follows from the state
-// alone, so whoever loads a stored run carries on exactly where its last owner was.
+// The life of a run, with no clock and no input or output.
+import { isDeepStrictEqual } from "node:util";
 import type { AttemptResult, Outcome } from "../../contracts/attempt.ts";
 import type { Json } from "../../contracts/json.ts";
-import type { Usage } from "../../contracts/usage.ts";
 import { formatDuration } from "../../formats/duration.ts";
-import type { Attempt, Run, TaskRun } from "./state.ts";
+import { attemptId, positionOf } from "./id.ts";
+import { type Move, progress } from "./progression.ts";
+import {
+  type Attempt,
+  cancellationOf,
+  type Decision,
+  type Ending,
+  isAsking,
+  isOpen,
+  type Run,
+  type TaskRun,
+} from "./state.ts";
 
 // Such attempts did no harm, so they use up no retry. Only a node that turns away every Pod gets this far.
 const MOST_NEVER_STARTED = 5;
@@ -18,52 +28,55 @@ export type AttemptEvent =
   | { type: "stepStarted"; index: number; name: string }
   | { type: "stepEnded"; index: number; exitCode: number }
   | { type: "overdue" }
-  | { type: "ended"; result: AttemptResult; usage: Usage; logProblem?: string }
+  | ({ type: "ended" } & Ending)
   | { type: "removed" };
 
+type TaskEvent =
+  | { type: "skip"; reason: string }
+  | { type: "ask"; message?: string }
+  | { type: "decided"; decision: Decision }
+  | { type: "due" };
+
 export type RunEvent =
-  { type: "cancel"; reason: string } | { type: "due"; task: string } | (AttemptEvent & { attempt: string });
+  | { type: "begin" }
+  | { type: "cancel"; reason: string }
+  | (TaskEvent & { task: string })
+  | (AttemptEvent & { attempt: string });
 
-export type Activity =
-  | { type: "awaitTurn"; task: TaskRun; at: number }
-  | { type: "awaitStart"; task: TaskRun; attempt: Attempt; at: number }
-  | { type: "place" | "follow" | "stop" | "remove"; task: TaskRun; attempt: Attempt };
-
-export function activitiesOf(run: Run): Activity[] {
-  return run.tasks.flatMap((task): Activity[] => [
-    ...(task.dueAt === undefined ? [] : [{ type: "awaitTurn", task, at: task.dueAt } as const]),
-    ...task.attempts.flatMap((attempt) => attemptActivities(run, task, attempt)),
-  ]);
-}
-
-function attemptActivities(run: Run, task: TaskRun, attempt: Attempt): Activity[] {
-  const about = { task, attempt };
-  if (attempt.end) return attempt.placed && !attempt.removed ? [{ type: "remove", ...about }] : [];
-  const main: Activity = { type: attempt.placed ? "follow" : "place", ...about };
-  if (isStopping(run, attempt)) return [main, { type: "stop", ...about }];
-  if (attempt.startedAt !== undefined) return [main];
-  return [main, { type: "awaitStart", ...about, at: attempt.createdAt + task.startTimeoutMs }];
-}
-
-export function isStopping(run: Run, attempt: Attempt): boolean {
-  return run.cancelled !== undefined || attempt.overdue !== undefined;
-}
-
-/** An event that comes too late, or twice, changes nothing. */
+/** An event that comes too late, or twice, changes nothing. Only the tasks that change are copied. */
 export function advance(before: Run, event: RunEvent, now: number): Run {
-  const run = structuredClone(before);
-  if (event.type === "cancel") cancel(run, event.reason, now);
-  for (const [index, task] of run.tasks.entries()) {
-    if (event.type === "due" && event.task === task.name && task.dueAt !== undefined) {
-      const number = task.attempts.length + 1;
-      task.attempts.push({ id: `${run.id}-${index + 1}-${number}`, number, createdAt: now, steps: [] });
-      delete task.dueAt;
-    }
-    if (!("attempt" in event)) continue;
-    const attempt = task.attempts.find(({ id }) => id === event.attempt);
-    if (attempt?.end && event.type === "removed") attempt.removed = true;
-    if (attempt && !attempt.end) advanceAttempt({ run, task, attempt, now }, event);
+  const run = { ...before, tasks: [...before.tasks] };
+  const edit = (position: number, change: (task: TaskRun) => void): TaskRun | undefined => {
+    const was = run.tasks[position];
+    if (!was) return undefined;
+    const task = structuredClone(was);
+    change(task);
+    return isDeepStrictEqual(task, was) ? undefined : (run.tasks[position] = task);
+  };
+
+  if (event.type === "cancel") {
+    if (run.cancelled || !run.tasks.some(isOpen)) return before;
+    run.cancelled = { at: now, reason: event.reason };
+    for (const [position, task] of run.tasks.entries())
+      if (isOpen(task)) edit(position, (copy) => cancel(run, copy, event.reason, now));
+    return run;
   }
+  if (event.type !== "begin") {
+    const position =
+      "task" in event ? run.tasks.findIndex(({ name }) => name === event.task) : positionOf(event.attempt);
+    const task = edit(position, (copy) => {
+      if ("task" in event) return advanceTask({ run, task: copy, now }, position, event);
+      const attempt = copy.attempts.find(({ id }) => id === event.attempt);
+      if (attempt?.end && event.type === "removed") attempt.removed = true;
+      if (attempt && !attempt.end) advanceAttempt({ run, task: copy, attempt, now }, event);
+    });
+    if (!task) return before;
+    if (isOpen(task) || event.type === "removed") return run;
+  }
+  progress(
+    run,
+    (move) => edit(run.tasks.indexOf(move.task), (task) => carryOut(run, task, move, now)) ?? move.task,
+  );
   return run;
 }
 
@@ -74,15 +87,44 @@ interface Moment {
   now: number;
 }
 
-function cancel(run: Run, reason: string, now: number): void {
-  const isOpen = (task: TaskRun): boolean =>
-    task.dueAt !== undefined || task.attempts.some(({ end }) => !end);
-  if (run.cancelled || !run.tasks.some(isOpen)) return;
-  run.cancelled = { at: now, reason };
-  for (const task of run.tasks) {
-    delete task.dueAt;
-    for (const attempt of task.attempts) endIfUnplaced({ run, task, attempt, now });
+function carryOut(run: Run, task: TaskRun, move: Move, now: number): void {
+  if (move.type === "cancel") return cancel(run, task, move.reason, now);
+  delete task.blocked;
+  task.afterFailure = move.afterFailure;
+  if (move.type === "skip") task.skipped = move.reason;
+  else task.dueAt = now;
+}
+
+function cancel(run: Run, task: TaskRun, reason: string, now: number): void {
+  task.cancelled ??= { at: now, reason };
+  delete task.blocked;
+  delete task.dueAt;
+  for (const attempt of task.attempts) endIfUnplaced({ run, task, attempt, now });
+}
+
+function advanceTask({ run, task, now }: Omit<Moment, "attempt">, position: number, event: TaskEvent): void {
+  const { approval } = task;
+  if (event.type === "decided") {
+    if (!approval || !isAsking(task)) return;
+    approval.decision = event.decision;
+    if (event.decision.verdict === "approved" && task.environments.length > 0) task.dueAt = now;
+    return;
   }
+  if (task.dueAt === undefined) return;
+  const mustAsk = approval !== undefined && !approval.decision;
+  const number = task.attempts.length + 1;
+  if (event.type === "skip" && number === 1) task.skipped = event.reason;
+  else if (event.type === "ask" && mustAsk) Object.assign(approval, { askedAt: now, message: event.message });
+  else if (event.type === "due" && !mustAsk)
+    task.attempts.push({ id: attemptId(run.id, position, number), number, createdAt: now, steps: [] });
+  else return;
+  delete task.dueAt;
+}
+
+function takePlaceInLog({ run, attempt }: Omit<Moment, "task" | "now">): void {
+  if (run.tasks.length === 1 || attempt.order !== undefined) return;
+  attempt.order = run.ordered ?? 0;
+  run.ordered = attempt.order + 1;
 }
 
 function advanceAttempt(moment: Moment, event: AttemptEvent): void {
@@ -97,6 +139,7 @@ function advanceAttempt(moment: Moment, event: AttemptEvent): void {
       return;
     case "running":
       attempt.startedAt ??= now;
+      takePlaceInLog(moment);
       attempt.reason = event.reason;
       return;
     case "stepStarted":
@@ -129,12 +172,20 @@ function endIfUnplaced(moment: Moment): void {
 
 function end(
   { run, task, attempt, now }: Moment,
-  { result, usage, logProblem }: Omit<Extract<AttemptEvent, { type: "ended" }>, "type">,
+  { result, usage, logProblem, outputs, fault }: Ending,
 ): void {
-  attempt.end = { at: now, result: attribute(run, task, attempt, result), usage, logProblem };
+  attempt.end = {
+    at: now,
+    result: attribute(run, task, attempt, result),
+    usage: { ...usage },
+    logProblem,
+    outputs,
+    fault,
+  };
+  takePlaceInLog({ run, attempt });
   delete attempt.reason;
   if (result.ranMs !== undefined) correctTimes(attempt, attempt.end, result.ranMs);
-  if (run.cancelled || !mayRetry(task, attempt.end.result.outcome)) return;
+  if (cancellationOf(run, task) || !mayRetry(task, attempt.end.result.outcome)) return;
   const { delayMs, factor, maxMs } = task.backoff;
   task.dueAt = now + Math.round(Math.min(delayMs * factor ** (attempt.number - 1), maxMs));
 }
@@ -153,7 +204,7 @@ function correctTimes(attempt: Attempt, ending: { at: number }, ranMs: number): 
 
 /** A runner knows that an attempt was stopped, but not why. */
 function attribute(run: Run, task: TaskRun, attempt: Attempt, result: AttemptResult): AttemptResult {
-  if (result.outcome.type !== "stopped" || run.cancelled) return result;
+  if (result.outcome.type !== "stopped" || cancellationOf(run, task)) return result;
   if (attempt.overdue === undefined) {
     return { ...result, outcome: { type: "lost", neverStarted: false }, message: "someone else stopped it" };
   }

@@ -1,17 +1,20 @@
 import type { AttemptHandle, EnvRunner } from "../../contracts/env-runner.ts";
 import type { Json } from "../../contracts/json.ts";
 import type { Log } from "../../contracts/log.ts";
-import type { RunEvent } from "./machine.ts";
-import type { Run } from "./state.ts";
-import type { TaskPlan } from "./task-plan.ts";
+import type { Planner } from "./planner.ts";
+import type { Decision, Run, TaskRun } from "./state.ts";
 
 /** All that a run needs from the program around it. */
 export interface RunPorts {
   /** Nothing is done on the strength of a new state before this has resolved. */
-  save(run: Run, event: RunEvent): Promise<void>;
+  save(run: Run, before: Run): Promise<void>;
   runner(environment: string): Promise<EnvRunner>;
-  plan(task: string): Promise<TaskPlan>;
-  template(task: string, environment: string): Promise<Json>;
+  planner: Pick<Planner, "plan" | "skipReason" | "question">;
+  template(task: TaskRun, environment: string): Promise<Json>;
+  /** Resolves once the task has a share of one of its environments, which it keeps until it has ended. */
+  awaitRoom(task: TaskRun, signal: AbortSignal): Promise<void>;
+  /** Resolves by `until`. A decision may reach the driver sooner, through its `decide`. */
+  awaitDecision(task: TaskRun, until: number, signal: AbortSignal): Promise<Decision>;
   log: Pick<Log, "append" | "resume" | "finish">;
   /** Trouble that does not change the run, such as a failed call that will be repeated. */
   notify(message: string): void;

@@ -1,11 +1,11 @@
 // Runs as rows of the database.
-import type { Selectable } from "kysely";
+import { sql as raw, type Selectable } from "kysely";
 import { Refusal } from "../../formats/refusal.ts";
 import { inBatches, pageOf, type Sql } from "../../store/store.ts";
 import type { Phase, Tables } from "../../store/tables.ts";
 import { type Reach, reachFilter, reaches } from "../reach.ts";
-import { activitiesOf } from "./machine.ts";
-import type { Run } from "./state.ts";
+import { activitiesOf } from "./activities.ts";
+import type { Run, TaskRun } from "./state.ts";
 import { endedAtOf, runStanding, UNFINISHED } from "./status.ts";
 
 /** What started a run. `by` is a user or token, a delivery, or the run that it came after. */
@@ -18,26 +18,54 @@ export type RunRow = Selectable<Tables["runs"]>;
 
 export interface RunRecord extends RunRow {
   run: Run;
+  /** Whether its tasks are in `run_tasks`. */
+  isSpread: boolean;
 }
 
-export function recordOf(row: RunRow): RunRecord {
-  return { ...row, run: JSON.parse(row.state) as Run };
+/** One statement reads a run with its tasks, so it is never seen half saved. `since` is a revision. */
+function selectRuns(database: Sql, since = -1) {
+  return database
+    .selectFrom("runs")
+    .selectAll()
+    .select(
+      raw<string | null>`(select string_agg('[' || place || ',' || state || ']', ',') from run_tasks
+        where run = runs.id and revision > ${since})`.as("spread"),
+    );
 }
 
-/** The columns that follow from the state. `underWay` is its phase as long as it has no result. */
-export function columnsOf(
-  run: Run,
-  underWay: Phase,
-): Pick<RunRow, "state" | "status" | "phase" | "ended_at"> {
+/** `known` are the tasks that have not changed. */
+function recordOf({ spread, ...row }: RunRow & { spread: string | null }, known: TaskRun[] = []): RunRecord {
+  const head = JSON.parse(row.state) as Omit<Run, "tasks"> & Partial<Run>;
+  if (head.tasks) return { ...row, run: head as Run, isSpread: false };
+  const tasks = [...known];
+  for (const [place, task] of JSON.parse(`[${spread ?? ""}]`) as [number, TaskRun][]) tasks[place] = task;
+  return { ...row, run: { ...head, tasks }, isSpread: true };
+}
+
+/** What follows from the state. `underWay` is its phase as long as it has no result. */
+export function summaryOf(run: Run, underWay: Phase): Pick<RunRow, "status" | "phase" | "ended_at"> {
   const { status, exitCode } = runStanding(run);
-  const phase = exitCode === undefined ? underWay : activitiesOf(run).length > 0 ? "cleaning" : "done";
-  return { state: JSON.stringify(run), status, phase, ended_at: endedAtOf(run) ?? null };
+  if (exitCode === undefined) return { status, phase: underWay, ended_at: null };
+  const isClean = run.tasks.every((task) => activitiesOf(run, task).length === 0);
+  return { status, phase: isClean ? "done" : "cleaning", ended_at: endedAtOf(run) ?? null };
+}
+
+/** For a run that is stored in one piece. */
+export function columnsOf(run: Run, underWay: Phase): ReturnType<typeof summaryOf> & Pick<RunRow, "state"> {
+  return { ...summaryOf(run, underWay), state: JSON.stringify(run) };
+}
+
+/** Reads only the tasks that have changed since. */
+export async function rereadRun(sql: Sql, { id, revision, run }: RunRecord): Promise<RunRecord> {
+  const row = await selectRuns(sql, revision).where("id", "=", id).executeTakeFirst();
+  if (!row) throw noSuchRun(id);
+  return recordOf(row, run.tasks);
 }
 
 export async function findRuns(sql: Sql, ids: Iterable<string>): Promise<RunRecord[]> {
-  return (
-    await inBatches(ids, (batch) => sql.selectFrom("runs").selectAll().where("id", "in", batch).execute())
-  ).map(recordOf);
+  return (await inBatches(ids, (batch) => selectRuns(sql).where("id", "in", batch).execute())).map((row) =>
+    recordOf(row),
+  );
 }
 
 export async function readRun(sql: Sql, id: string): Promise<RunRecord> {
@@ -71,16 +99,18 @@ export async function listRuns(
   { job, status, limit, page }: RunFilter,
 ): Promise<{ items: RunRecord[]; next: string | null }> {
   const { condition } = await reachFilter(sql, reach);
-  let query = sql
-    .selectFrom("runs")
-    .selectAll()
+  let query = selectRuns(sql)
     .where(condition)
     .orderBy("seq", "desc")
     .limit(limit + 1);
   if (job !== undefined) query = query.where("job", "=", job);
   if (status !== undefined) query = query.where("status", "=", status);
   if (page !== undefined) query = query.where("seq", "<", page);
-  return pageOf((await query.execute()).map(recordOf), limit, ({ seq }) => seq);
+  return pageOf(
+    (await query.execute()).map((row) => recordOf(row)),
+    limit,
+    ({ seq }) => seq,
+  );
 }
 
 export async function listUnfinished(
@@ -99,9 +129,7 @@ export async function listUnfinished(
 
 export async function findLatestRuns(sql: Sql, jobs: string[]): Promise<RunRecord[]> {
   const rows = await inBatches(jobs, (batch) =>
-    sql
-      .selectFrom("runs")
-      .selectAll()
+    selectRuns(sql)
       .where("seq", "in", (outer) =>
         outer
           .selectFrom("jobs")
@@ -117,7 +145,7 @@ export async function findLatestRuns(sql: Sql, jobs: string[]): Promise<RunRecor
       )
       .execute(),
   );
-  return rows.map(recordOf);
+  return rows.map((row) => recordOf(row));
 }
 
 export async function countUnfinished(sql: Sql): Promise<{ status: string; count: number }[]> {

@@ -6,19 +6,30 @@ import { InputError } from "../../formats/input-error.ts";
 import { errorText } from "../../formats/thrown.ts";
 import type { Term } from "../../store/lease.ts";
 import type { Store } from "../../store/store.ts";
-import { NoAnswer } from "../../time/waiting.ts";
+import { NoAnswer, sleepUntil } from "../../time/waiting.ts";
 import type { Templates } from "../catalog/templates.ts";
 import { readVersion } from "../catalog/versions.ts";
 import type { EnvironmentSet } from "../environment-set.ts";
 import type { Journal } from "../../contracts/journal.ts";
 import type { Room } from "../queue/room.ts";
+import type { SlotLine } from "../queue/slot-line.ts";
 import type { Vault } from "../secrets/vault.ts";
 import { CappedLog } from "./capped-log.ts";
+import { expire } from "./decisions.ts";
 import { HeldRun } from "./held-run.ts";
 import { Planner } from "./planner.ts";
 import type { RunPorts } from "./ports.ts";
 import type { RunRecord } from "./records.ts";
-import type { Run } from "./state.ts";
+import { secretsOfRun } from "./run-secrets.ts";
+import {
+  type Attempt,
+  changesOf,
+  definitionOf,
+  newlyEnded,
+  originOf,
+  type Run,
+  type TaskRun,
+} from "./state.ts";
 
 /** What all of a server's runs share. */
 export interface RunServices {
@@ -27,6 +38,7 @@ export interface RunServices {
   home: string;
   environments: EnvironmentSet;
   room: Room;
+  line: SlotLine;
   templates: Templates;
   vault: Vault;
   log: Log;
@@ -47,10 +59,8 @@ export async function storedPorts(
 ): Promise<RunPorts> {
   const { store, environments, room, templates, journal } = services;
   const version = await readVersion(store.sql, record.job, record.version);
-  const held = new HeldRun(store, record, term.owner);
-  const planner = new Planner(record, version.definition, services.vault, (sealed) =>
-    held.keepSecrets(sealed),
-  );
+  const held = await HeldRun.load(store, record, term.owner);
+  const secretOf = secretsOfRun(record, services.vault, (sealed) => held.keepSecrets(sealed));
   const log = new CappedLog(services.log, services.logCapBytes, () => services.trouble());
   const notify = (message: string): void => journal.warn({ job: record.job, run: record.id }, message);
   // A failure of the database is no verdict on the run.
@@ -61,19 +71,24 @@ export async function storedPorts(
     });
 
   return {
-    save: async (run, event) => {
-      if (event.type === "ended")
-        await recordUsage(services.metric, run, event.attempt).catch((error: unknown) => {
-          if (services.trouble()) throw error;
-          notify(`the usage could not be stored: ${errorText(error)}`);
-        });
-      const attempts = run.tasks.flatMap((task) => task.attempts);
-      // The series is the metric plugin's to keep.
-      for (const { end } of attempts) if (end) end.usage = { ...end.usage, series: undefined };
-      const isTied = attempts.some(
-        ({ placed, removed }) => placed && !removed && room.isOwnMachine(placed.environment),
+    save: async (run, before) => {
+      const changes = changesOf(before, run);
+      for (const change of changes) {
+        for (const attempt of newlyEnded(change)) {
+          await recordUsage(services.metric, run, change.task, attempt).catch((error: unknown) => {
+            if (services.trouble()) throw error;
+            notify(`the usage could not be stored: ${errorText(error)}`);
+          });
+          // The series is the metric plugin's to keep.
+          delete attempt.end?.usage.series;
+        }
+      }
+      const isTied = run.tasks.some(({ attempts }) =>
+        attempts.some(({ placed, removed }) => placed && !removed && room.isOwnMachine(placed.environment)),
       );
-      if (!(await held.save(run, isTied ? services.home : null))) return;
+      const { ends, frees } = await held.save(run, changes, isTied ? services.home : null);
+      if (frees) services.line.wake();
+      if (!ends) return;
       templates.reconsider(run.job);
       services.onResult(run);
     },
@@ -84,8 +99,15 @@ export async function storedPorts(
           ? error
           : new EnvironmentError("unreachable", errorText(error));
       }),
-    plan: (task) => fromStore(planner.plan(task)),
-    template: (task, environment) => fromStore(templates.get(version, planner.task(task), environment)),
+    planner: new Planner(version.definition, (name) => fromStore(secretOf(name))),
+    template: (task, environment) =>
+      fromStore(templates.get(version, definitionOf(version.definition, task), environment)),
+    awaitRoom: (task, signal) => held.awaitSlot(task, services.line, signal),
+    awaitDecision: async (task, until, signal) => {
+      await sleepUntil(until, signal);
+      term.check();
+      return await expire(store, record, task);
+    },
     log,
     notify,
     patienceMs: Infinity,
@@ -109,17 +131,21 @@ export async function storedPorts(
   };
 }
 
-async function recordUsage(metric: Metric, run: Run, attemptId: string): Promise<void> {
-  for (const task of run.tasks) {
-    const { end, startedAt } = task.attempts.find(({ id }) => id === attemptId) ?? {};
-    // A short command may have come and gone unseen, and then only its duration is unknown.
-    if (!end || (startedAt === undefined && end.result.outcome.type !== "exited")) continue;
-    const about = { job: run.job, run: run.id, task: task.name, attempt: attemptId };
-    await metric.record({
-      ...about,
-      endedAt: end.at,
-      durationMs: startedAt === undefined ? undefined : end.at - startedAt,
-      usage: end.usage,
-    });
-  }
+async function recordUsage(
+  metric: Metric,
+  run: Run,
+  task: TaskRun,
+  { id, end, startedAt }: Attempt,
+): Promise<void> {
+  // A short command may have come and gone unseen, and then only its duration is unknown.
+  if (!end || (startedAt === undefined && end.result.outcome.type !== "exited")) return;
+  await metric.record({
+    job: run.job,
+    run: run.id,
+    task: originOf(task),
+    attempt: id,
+    endedAt: end.at,
+    durationMs: startedAt === undefined ? undefined : end.at - startedAt,
+    usage: end.usage,
+  });
 }

@@ -2,8 +2,10 @@ import { setMaxListeners } from "node:events";
 import { errorText } from "../../formats/thrown.ts";
 import { holdsLease, type Term } from "../../store/lease.ts";
 import { sleep } from "../../time/waiting.ts";
+import { readDecisions } from "./decisions.ts";
 import { RunDriver } from "./driver.ts";
 import { readRun } from "./records.ts";
+import { isAsking } from "./state.ts";
 import { type RunServices, storedPorts } from "./stored-ports.ts";
 
 // Processes on a server's own machine can only be found from there, so others give it time to come back.
@@ -19,7 +21,7 @@ export class Supervisor {
     this.#services = services;
   }
 
-  /** Adopts runs that have no owner, takes up those that it has let go, and passes cancellations on. */
+  /** Adopts runs that have no owner, takes up those that it has let go, and passes cancellations and decisions on. */
   async pass(term: Term): Promise<void> {
     const { store, home } = this.#services;
     const rows = await store.sql
@@ -41,6 +43,12 @@ export class Supervisor {
       const driver = this.#held.get(id)?.driver;
       if (cancel_reason !== null && !driver?.run.cancelled) driver?.cancel(cancel_reason);
     }
+    const asking = [...this.#held].filter(([, { driver }]) => driver?.run.tasks.some(isAsking));
+    for (const { run, task, decision } of await readDecisions(
+      store.sql,
+      asking.map(([id]) => id),
+    ))
+      this.#held.get(run)?.driver?.decide(task, decision);
   }
 
   take(id: string, term: Term): void {

@@ -1,12 +1,14 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Json } from "../../contracts/json.ts";
+import { remember } from "../../formats/maps.ts";
 import { errorText } from "../../formats/thrown.ts";
 import type { Sql } from "../../store/store.ts";
 import { listEnvironmentsEverUsed } from "../catalog/versions.ts";
 import type { EnvironmentSet } from "../environment-set.ts";
 import type { Journal } from "../../contracts/journal.ts";
-import { runIdOf } from "./id.ts";
-import { findRuns } from "./records.ts";
+import { positionOf, runIdOf } from "./id.ts";
+import { findRuns, type RunRecord } from "./records.ts";
+import type { Run } from "./state.ts";
 import { sweep } from "./sweep.ts";
 
 /** Removes what no stored attempt accounts for, in each environment apart, so that a dead one holds up no other. */
@@ -33,9 +35,12 @@ export class Sweeper {
   async #sweep(environment: string): Promise<void> {
     this.#busy.add(environment);
     try {
-      await sweep(await this.#environments.runner(environment), (id, ref) =>
-        this.#isWanted(environment, id, ref),
-      );
+      // Each run is read once, and after the listing, however many of its attempts are there.
+      const runs = new Map<string, Promise<RunRecord[]>>();
+      await sweep(await this.#environments.runner(environment), async (id, ref) => {
+        const [record] = await remember(runs, runIdOf(id), () => findRuns(this.#sql, [runIdOf(id)]));
+        return isWanted(record?.run, environment, id, ref);
+      });
       this.#lastFailure.delete(environment);
     } catch (error) {
       const cause = errorText(error);
@@ -46,17 +51,16 @@ export class Sweeper {
       this.#busy.delete(environment);
     }
   }
+}
 
-  /** Each "no" is final, so any server may act on it without a lease. */
-  async #isWanted(environment: string, id: string, ref: Json): Promise<boolean> {
-    const [record] = await findRuns(this.#sql, [runIdOf(id)]);
-    const attempt = record?.run.tasks.flatMap(({ attempts }) => attempts).find((other) => other.id === id);
-    if (!attempt || attempt.removed) return false;
-    if (!attempt.placed) return !attempt.end;
-    // Two environments may be one place; otherwise this is what a create left before the run fell over to the next.
-    return (
-      attempt.placed.environment === environment ||
-      isDeepStrictEqual(attempt.placed.ref, JSON.parse(JSON.stringify(ref)))
-    );
-  }
+/** Each "no" is final, so any server may act on it without a lease. */
+function isWanted(run: Run | undefined, environment: string, id: string, ref: Json): boolean {
+  const attempt = run?.tasks[positionOf(id)]?.attempts.find((other) => other.id === id);
+  if (!attempt || attempt.removed) return false;
+  if (!attempt.placed) return !attempt.end;
+  // Two environments may be one place; otherwise this is what a create left before the run fell over to the next.
+  return (
+    attempt.placed.environment === environment ||
+    isDeepStrictEqual(attempt.placed.ref, JSON.parse(JSON.stringify(ref)))
+  );
 }

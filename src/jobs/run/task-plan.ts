@@ -1,15 +1,24 @@
 import type { AttemptSpec, Env, EnvValue, Step } from "../../contracts/attempt.ts";
 import type { TaskNeeds } from "../../contracts/env-builder.ts";
-import { type Path, type Problem, under } from "../../formats/input-error.ts";
+import { type Path, type Problem } from "../../formats/input-error.ts";
 import { amountsOf, readAmounts } from "../file/amounts.ts";
-import { evaluate, isTrue, type Value } from "../file/expression.ts";
+import { inFile } from "../file/defaults.ts";
+import { evaluate, isTrue } from "../file/expression.ts";
 import { FREE_TEXT_IN_IMAGE, freeTextStaysInTag } from "../file/image.ts";
 import type { Job, Task } from "../file/job.ts";
 import type { EnvSettings, StepSettings } from "../file/schema.ts";
-import { formatScheduledAt, type RunFacts, scopeOf } from "../file/scope.ts";
+import { formatScheduledAt, type RunFacts, scopeOf, type TaskFacts } from "../file/scope.ts";
 import { checkSizes } from "../file/sizes.ts";
-import { parseCondition, parseTemplate, render, renderPart } from "../file/template.ts";
+import {
+  namesIn,
+  parseCondition,
+  parseTemplate,
+  render,
+  renderPart,
+  type Template,
+} from "../file/template.ts";
 import { variablesOf } from "../file/variables.ts";
+import { MAX_OUTPUT_BYTES } from "./outputs.ts";
 
 /** What all attempts of a task share. It holds the secrets' values, so it is never stored. */
 export type TaskPlan = Omit<AttemptSpec, "id" | "template">;
@@ -19,19 +28,21 @@ export type Planned = { plan: TaskPlan } | { skipped: string } | { problems: Pro
 /** Gives a secret's value, or says how to provide it. */
 export type SecretSource = (name: string) => Promise<{ value: string } | { missing: string }>;
 
-/** Puts a run's parameters and secrets into a task. */
+/** Puts a run's parameters and secrets into a task. Before its turn, what it reads from other tasks is not judged. */
 export async function planTask(
   job: Job,
   task: Task,
-  run: RunFacts,
+  run: TaskFacts,
   secretOf: SecretSource,
 ): Promise<Planned> {
   const scope = scopeOf(run, job.params);
   const skipped = skipReasonOf(job, task, run);
   if (skipped !== undefined) return { skipped };
-  const wanted = [...(task.steps ?? []).entries()].filter(([, step]) => holds(step.if, scope));
+  const wanted = stepsOf(job, task, run);
 
-  const { amounts, problems } = readAmounts(task, (typed) => render(typed, scope));
+  const { amounts, problems } = readAmounts(task, (typed) =>
+    isKnown(parseTemplate(typed), run) ? render(typed, scope) : undefined,
+  );
   const sized: { path: Path; text: string }[] = [];
   const renderAt = (path: Path, typed: string): string => {
     const text = render(typed, scope);
@@ -69,11 +80,11 @@ export async function planTask(
       sized,
     ),
   );
-  if (problems.length > 0) return { problems: under(task.path, problems) };
+  if (problems.length > 0) return { problems: inFile(task, problems) };
 
   const { timeoutMs, ...resources } = amounts;
   const plan: TaskPlan = {
-    names: { job: job.name, run: run.id, task: task.name },
+    names: { job: job.name, run: run.id, task: run.task ?? task.name },
     image: task.image === undefined ? undefined : render(task.image, scope),
     resources,
     env,
@@ -82,20 +93,32 @@ export async function planTask(
     timeoutMs,
     gracePeriodMs: task.gracePeriod,
     startTimeoutMs: task.startTimeout,
+    ...(task.outputs && { outputs: { maxBytes: MAX_OUTPUT_BYTES } }),
   };
   return { plan };
 }
 
 /** Why the task does not run at all, if so. */
-export function skipReasonOf(job: Job, task: Task, run: RunFacts): string | undefined {
-  if (task.if === undefined && (task.steps ?? [task]).some((step) => step.if === undefined)) return undefined;
-  const scope = scopeOf(run, job.params);
-  if (!holds(task.if, scope)) return `${task.if?.trim()} is false`;
-  return task.steps?.every((step) => !holds(step.if, scope)) ? "the `if` of every step is false" : undefined;
+export function skipReasonOf(job: Job, task: Task, facts: TaskFacts): string | undefined {
+  const failing = [job.if, task.if].find((condition) => !mayHold(job, condition, facts));
+  if (failing !== undefined) return `${failing.trim()} is false`;
+  const hasNoStep = task.steps?.every((step) => !mayHold(job, step.if, facts));
+  return hasNoStep ? "the `if` of every step is false" : undefined;
 }
 
-function holds(condition: string | undefined, scope: ReadonlyMap<string, Value>): boolean {
-  return condition === undefined || isTrue(evaluate(parseCondition(condition), scope));
+/** Those that `if` leaves in, each with its index in the file. */
+export function stepsOf(job: Job, task: Task, facts: TaskFacts): [index: number, step: StepSettings][] {
+  return [...(task.steps ?? []).entries()].filter(([, step]) => mayHold(job, step.if, facts));
+}
+
+function mayHold({ params }: Job, condition: string | undefined, facts: TaskFacts): boolean {
+  if (condition === undefined) return true;
+  const expression = parseCondition(condition);
+  return !isKnown([expression], facts) || isTrue(evaluate(expression, scopeOf(facts, params)));
+}
+
+function isKnown(template: Template, { upstream }: TaskFacts): boolean {
+  return upstream !== undefined || !namesIn(template).some((name) => name.startsWith("tasks."));
 }
 
 /** `settings` is the task's `platform.<name>`, checked by the schema of the environment's builder. */

@@ -2,8 +2,24 @@
 import type { Outcome } from "../../contracts/attempt.ts";
 import type { Usage } from "../../contracts/usage.ts";
 import { timeOrNull } from "../../formats/time.ts";
-import type { Attempt, Run } from "./state.ts";
-import { attemptStanding, endedAtOf, runStanding, type Standing, taskStanding } from "./status.ts";
+import {
+  type Approval,
+  type Attempt,
+  type Decision,
+  isOpen,
+  originOf,
+  type Run,
+  type TaskRun,
+} from "./state.ts";
+import {
+  attemptStanding,
+  endedAtOf,
+  runStanding,
+  type Standing,
+  startedAtOf,
+  taskStanding,
+} from "./status.ts";
+import { outputsOf } from "./upstream.ts";
 
 interface StandingView {
   status: Standing["status"];
@@ -40,6 +56,21 @@ interface AttemptView extends StandingView {
   };
 }
 
+interface TaskView extends StandingView {
+  name: string;
+  needs: string[];
+  matrix: { task: string; values: Record<string, string> } | null;
+  outputs: Record<string, string>;
+  keptFrom: string | null;
+  approval: {
+    message: string | null;
+    approvers: string[] | null;
+    expiresAt: string | null;
+    decision: { verdict: Decision["verdict"]; by: string; at: string | null; comment: string | null } | null;
+  } | null;
+  attempts: AttemptView[];
+}
+
 export interface RunView extends StandingView {
   id: string;
   job: string;
@@ -48,10 +79,11 @@ export interface RunView extends StandingView {
   createdAt: string | null;
   startedAt: string | null;
   endedAt: string | null;
-  tasks: (StandingView & { name: string; attempts: AttemptView[] })[];
+  tasks: TaskView[];
 }
 
 export function viewRun(run: Run): RunView {
+  const open = new Set(run.tasks.filter(isOpen).map(originOf));
   return {
     id: run.id,
     job: run.job,
@@ -59,16 +91,44 @@ export function viewRun(run: Run): RunView {
     params: run.params,
     scheduledAt: timeOrNull(run.scheduledAt),
     createdAt: timeOrNull(run.createdAt),
-    startedAt: timeOrNull(
-      run.tasks.flatMap(({ attempts }) => attempts).find(({ startedAt }) => startedAt !== undefined)
-        ?.startedAt,
-    ),
+    startedAt: timeOrNull(startedAtOf(run)),
     endedAt: timeOrNull(endedAtOf(run)),
-    tasks: run.tasks.map((task) => ({
-      name: task.name,
-      ...viewStanding(taskStanding(run, task)),
-      attempts: task.attempts.map(viewAttempt),
-    })),
+    tasks: run.tasks.map((task) => viewTask(run, task, open)),
+  };
+}
+
+/** `open` are the job's tasks that have not ended. */
+function viewTask(run: Run, task: TaskRun, open: Set<string>): TaskView {
+  const { name, needs = [], matrix, kept, approval, attempts } = task;
+  const standing = taskStanding(run, task);
+  if (standing.status === "queued" && run.tasks.length > 1) standing.reason ??= obstacleOf(task, open);
+  return {
+    name,
+    ...viewStanding(standing),
+    needs,
+    matrix: matrix ? { task: matrix.task, values: matrix.values } : null,
+    outputs: outputsOf(task),
+    keptFrom: kept?.run ?? null,
+    approval: approval ? viewApproval(approval) : null,
+    attempts: attempts.map(viewAttempt),
+  };
+}
+
+function obstacleOf({ blocked, needs = [], matrix }: TaskRun, open: Set<string>): string {
+  if (!blocked) return "waiting for its turn";
+  const awaited = needs.filter((name) => open.has(name));
+  if (awaited.length === 0) return `its matrix is at its limit of ${matrix?.maxParallel} at once`;
+  return `waiting for ${awaited.slice(0, 3).join(", ")}${awaited.length > 3 ? ` and ${awaited.length - 3} more` : ""}`;
+}
+
+function viewApproval({ message, approvers, askedAt, expiresMs, decision }: Approval): TaskView["approval"] {
+  return {
+    message: message ?? null,
+    approvers: approvers ?? null,
+    expiresAt: timeOrNull(askedAt === undefined ? undefined : askedAt + expiresMs),
+    decision: decision
+      ? { ...decision, at: timeOrNull(decision.at), comment: decision.comment ?? null }
+      : null,
   };
 }
 

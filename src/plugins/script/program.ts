@@ -37,6 +37,9 @@ export function buildProgram(spec: AttemptSpec, place: ScriptPlace): Program {
   if (spec.workingDirectory !== undefined && !posix.isAbsolute(spec.workingDirectory))
     setUp.push(`_ebb_tool mkdir -p "$_ebb_workspace"/${quote(spec.workingDirectory)}`);
 
+  if (spec.outputs)
+    setUp.push('export EBBTIDE_OUTPUT="$_ebb_dir/outputs"; true >"$_ebb_dir/outputs" || _ebb_give_up disk');
+
   if ("command" in spec.work) {
     args.push(...spec.work.command);
     setUp.push(`_ebb_launch_0() { ${enter(spec.workingDirectory)} && _ebb_exec "$@"; }`);
@@ -69,6 +72,7 @@ export function buildProgram(spec: AttemptSpec, place: ScriptPlace): Program {
       hold_before: seconds(spec.holds?.before),
       hold_after: seconds(spec.holds?.after),
       output_blocks: place.maxOutputBytes === undefined ? "unlimited" : Math.ceil(place.maxOutputBytes / 512),
+      outputs_bytes: spec.outputs ? spec.outputs.maxBytes + 1 : 0,
       cgroups: "/sys/fs/cgroup",
       own_cgroups: "/proc/self/cgroup",
     }),

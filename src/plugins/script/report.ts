@@ -9,6 +9,7 @@ export interface Report {
   failedStep?: number;
   outOfMemoryKills: number;
   usage: Usage;
+  outputs?: string;
 }
 
 const START_FAILURES = new Map([
@@ -17,7 +18,8 @@ const START_FAILURES = new Map([
 ]);
 
 export function parseReport(text: string | undefined, token: string): Report | undefined {
-  const [head, ...pairs] = text?.endsWith("\n") ? text.trim().split(/ +/) : [];
+  const [, firstLine = "", rest = ""] = /^([^\n]*)\n(.*)$/s.exec(text ?? "") ?? [];
+  const [head, ...pairs] = firstLine.trim().split(/ +/);
   if (head !== `ebbtide:${token}`) return undefined;
   const fields = new Map(pairs.map((pair) => [pair.split("=")[0], pair.split("=")[1]]));
   const number = (key: string, divisor = 1): number | undefined => {
@@ -25,9 +27,12 @@ export function parseReport(text: string | undefined, token: string): Report | u
     return value && /^\d+$/.test(value) ? Number(value) / divisor : undefined;
   };
   const exitCode = number("code");
-  if (exitCode === undefined) return undefined;
+  const trailerAt = rest.lastIndexOf(`${head} `);
+  const isWhole = fields.has("outputs") ? trailerAt >= 0 && rest.endsWith("\n") : rest === "";
+  if (exitCode === undefined || !isWhole) return undefined;
   return {
     exitCode,
+    outputs: rest.endsWith(`${head} 0\n`) ? rest.slice(0, trailerAt) : undefined,
     halt: fields.get("halt") || undefined,
     failedStep: number("step"),
     outOfMemoryKills: number("oom") ?? 0,
@@ -50,6 +55,7 @@ export function resultOfReport(report: Report, stopRequested: boolean): AttemptR
   return {
     outcome: { type: "exited", exitCode: report.exitCode, step: report.failedStep },
     message: report.halt ? "the steps were ended by a signal that Ebbtide did not send" : undefined,
+    ...(report.outputs !== undefined && { outputs: report.outputs }),
   };
 }
 

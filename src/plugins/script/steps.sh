@@ -157,6 +157,14 @@ _ebb_drain() {
   _ebb_mark warn leftovers
 }
 
+# The token comes again after the outputs, so that a report which is cut short can be told.
+_ebb_write_report() {
+  if [ "$_ebb_code" != 0 ] || [ "$_ebb_outputs_bytes" = 0 ]; then echo "$1" && return; fi
+  echo "$1 outputs=1"
+  _ebb_tool head -c "$_ebb_outputs_bytes" "$_ebb_dir/outputs"
+  echo "ebbtide:$_ebb_token $?"
+}
+
 _ebb_finish() {
   # The result is fixed from here on: a signal only cuts the last hold short.
   trap '_ebb_halt=stop' TERM INT HUP
@@ -172,7 +180,7 @@ _ebb_finish() {
   _ebb_measure
   _ebb_kill_all
   case $_ebb_ending in '' | timeout) _ebb_halt='' && _ebb_hold after "$_ebb_hold_after" ;; esac
-  echo "ebbtide:$_ebb_token code=$_ebb_code halt=$_ebb_ending step=$_ebb_failed $_ebb_usage" >"$_ebb_report"
+  _ebb_write_report "ebbtide:$_ebb_token code=$_ebb_code halt=$_ebb_ending step=$_ebb_failed $_ebb_usage" >"$_ebb_report"
   _ebb_mark finish
   _ebb_linger
   exit "$_ebb_code"

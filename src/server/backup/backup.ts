@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { sql } from "kysely";
 import { InputError } from "../../formats/input-error.ts";
-import { type RunRecord, recordOf } from "../../jobs/run/records.ts";
+import { findRuns, type RunRecord } from "../../jobs/run/records.ts";
 import { readSetting } from "../../store/settings.ts";
 import type { Sql } from "../../store/store.ts";
 import { CORE_SCHEMA, type Tables } from "../../store/tables.ts";
@@ -23,6 +23,8 @@ const KEYS: { [Table in keyof Tables]: (keyof Tables[Table] & string)[] } = {
   schedules: ["job", "key"],
   followers: ["upstream", "job"],
   runs: ["seq"],
+  run_tasks: ["run", "place"],
+  decisions: ["run", "task"],
   slots: ["run", "task"],
   secrets: ["name"],
   users: ["name"],
@@ -68,8 +70,8 @@ export async function backUp(
         for await (const rows of rowsOf(snapshot, table, key)) {
           counts[table] = (counts[table] ?? 0) + rows.length;
           yield { type: "rows", table, rows };
-          for (const row of table === "runs" ? rows : [])
-            yield* historyOf(recordOf(row as RunRecord & typeof row), keepers);
+          const ids = table === "runs" ? rows.map(({ id }) => String(id)) : [];
+          for (const record of await findRuns(snapshot, ids)) yield* historyOf(record, keepers);
         }
       }
       yield { type: "end" };

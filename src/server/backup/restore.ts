@@ -3,10 +3,11 @@ import { sql } from "kysely";
 import type { LogKey } from "../../contracts/log.ts";
 import { InputError } from "../../formats/input-error.ts";
 import { advance } from "../../jobs/run/machine.ts";
-import { columnsOf, recordOf } from "../../jobs/run/records.ts";
+import { columnsOf, readRun } from "../../jobs/run/records.ts";
 import type { Run } from "../../jobs/run/state.ts";
 import { audit } from "../../store/audit.ts";
 import { migrate } from "../../store/migrate.ts";
+import { graphs } from "../../store/migrations/004-graphs.ts";
 import { writeSetting } from "../../store/settings.ts";
 import type { Sql, Store } from "../../store/store.ts";
 import { CORE_SCHEMA } from "../../store/tables.ts";
@@ -48,7 +49,7 @@ export async function restore(
         .where("phase", "in", ["active", "cleaning"])
         .execute();
       if (asCopy || paused) await transaction.updateTable("jobs").set({ paused: 1 }).execute();
-      if (asCopy) await detach(transaction, installation);
+      if (asCopy) await detach(transaction, installation, header.schema);
       await audit(transaction, {
         actor: "ebbtide",
         action: "backup.restore",
@@ -99,18 +100,26 @@ async function restoreTables(file: string, transaction: Sql, { database }: Store
 }
 
 /** A copy must not touch the original's Pods or templates. */
-async function detach(transaction: Sql, installation: string): Promise<void> {
+async function detach(transaction: Sql, installation: string, schema: number): Promise<void> {
   await writeSetting(transaction, "installation", installation);
-
+  // The backup of an older release is migrated only when the server starts.
+  const hasGraphs = schema > CORE_SCHEMA.migrations.indexOf(graphs);
   for (const table of ["slots", "templates"] as const) await transaction.deleteFrom(table).execute();
-  for (const row of await transaction.selectFrom("runs").selectAll().where("phase", "!=", "done").execute()) {
-    const columns = columnsOf(abandon(recordOf(row).run), "queued");
+  for (const row of await transaction
+    .selectFrom("runs")
+    .select(["id", "state"])
+    .where("phase", "!=", "done")
+    .execute()) {
+    const run = hasGraphs ? (await readRun(transaction, row.id)).run : (JSON.parse(row.state) as Run);
+    const columns = columnsOf(abandon(run), "queued");
     await transaction
       .updateTable("runs")
       .set({ ...columns, home: null, secrets: null })
       .where("id", "=", row.id)
       .execute();
   }
+  for (const table of hasGraphs ? (["run_tasks", "decisions"] as const) : [])
+    await transaction.deleteFrom(table).execute();
 }
 
 function abandon(before: Run): Run {

@@ -88,6 +88,31 @@ const attempt = z.object({
   usage: usage.omit({ series: true }),
 });
 
+const task = z.object({
+  name: z.string(),
+  ...standing,
+  needs: z.array(z.string()).describe("By their names in the job, so one may stand for a whole matrix."),
+  matrix: z.object({ task: z.string(), values: z.record(z.string(), z.string()) }).nullable(),
+  outputs: z.record(z.string(), z.string()),
+  keptFrom: words.describe("The earlier run in which it succeeded, and which has its attempts and its log."),
+  approval: z
+    .object({
+      message: words,
+      approvers: z.array(z.string()).nullable(),
+      expiresAt: moment,
+      decision: z
+        .object({
+          verdict: z.enum(["approved", "rejected", "expired"]),
+          by: z.string(),
+          at: moment,
+          comment: words,
+        })
+        .nullable(),
+    })
+    .nullable(),
+  attempts: z.array(attempt),
+});
+
 export const run = z
   .object({
     id: z.string(),
@@ -101,7 +126,7 @@ export const run = z
     createdAt: moment,
     startedAt: moment,
     endedAt: moment,
-    tasks: z.array(z.object({ name: z.string(), ...standing, attempts: z.array(attempt) })),
+    tasks: z.array(task).describe("Each comes after those that it needs."),
     energy: energy
       .extend({
         currency: words,

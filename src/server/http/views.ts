@@ -1,12 +1,15 @@
 // Stored jobs and runs as one caller may see them.
 import { formatDuration } from "../../formats/duration.ts";
+import { groupBy } from "../../formats/maps.ts";
 import { formatTime, timeOrNull } from "../../formats/time.ts";
 import { scheduleKey } from "../../jobs/catalog/lifecycle.ts";
 import { jobInReach, noSuchJob, type StoredJob } from "../../jobs/catalog/versions.ts";
 import type { Trigger } from "../../jobs/file/triggers.ts";
 import { type Claim, Occupancy } from "../../jobs/queue/occupancy.ts";
 import { type Reach, reaches } from "../../jobs/reach.ts";
+import { readDecisions, withDecisions } from "../../jobs/run/decisions.ts";
 import { type Cause, findLatestRuns, noSuchRun, type RunRecord, readRun } from "../../jobs/run/records.ts";
+import { isAsking } from "../../jobs/run/state.ts";
 import { viewRun } from "../../jobs/run/view.ts";
 import { inBatches, type Sql } from "../../store/store.ts";
 import type { Backend } from "./api.ts";
@@ -23,8 +26,10 @@ export async function showRuns(
     ? await Occupancy.read(store.sql, limits)
     : undefined;
   const energy = await runEnergy.of(records.map(({ run }) => run));
+  const asking = records.filter(({ run }) => run.tasks.some(isAsking)).map(({ id }) => id);
+  const decisions = groupBy(await readDecisions(store.sql, asking), ({ run }) => run);
   return records.map(({ run, job, version, priority, phase, claim, cause, cancel_reason, owner, home }) => {
-    const view = viewRun(run);
+    const view = viewRun(withDecisions(run, decisions.get(run.id) ?? []));
     const verdict = phase === "queued" ? occupancy?.judge(job, JSON.parse(claim) as Claim) : undefined;
     const waits = verdict && (trouble() ?? ("waits" in verdict ? verdict.waits : undefined));
     const stopping = phase === "active" && cancel_reason !== null ? `stopping: ${cancel_reason}` : undefined;

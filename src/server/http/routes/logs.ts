@@ -6,8 +6,21 @@ import { filledText, mapping, oneOrMore, text, wholeNumber } from "../../../form
 import { InputError } from "../../../formats/input-error.ts";
 import { endTime, time, timeOrNull } from "../../../formats/time.ts";
 import { listNamesEverInReach } from "../../../jobs/catalog/versions.ts";
-import { asItems, asLines, asText, type LogItem } from "../../../jobs/history/log-forms.ts";
-import { type LogWindow, parsePosition, type RunLogPage, readRunLog } from "../../../jobs/history/run-log.ts";
+import {
+  asItems,
+  asLabelledText,
+  asLines,
+  asText,
+  type LogItem,
+  labelled,
+} from "../../../jobs/history/log-forms.ts";
+import {
+  type LogWindow,
+  parsePosition,
+  type RunLogPage,
+  readRunLog,
+  tasksIn,
+} from "../../../jobs/history/run-log.ts";
 import { reaches } from "../../../jobs/reach.ts";
 import { findRuns, runInReach } from "../../../jobs/run/records.ts";
 import { isLimited } from "../../access/rights.ts";
@@ -20,6 +33,7 @@ const RECHECK_MS = 5000;
 const MAX_PAGE_BYTES = 4 * 2 ** 20;
 
 const window = {
+  task: filledText.optional().describe("A task's name; that of a matrix stands for all of it."),
   attempt: wholeNumber(1, 1000).optional(),
   step: wholeNumber(1, 1000).optional().describe("A step's `number`."),
   page: text.optional().describe("An event's id, or a line's position, to carry on after."),
@@ -80,7 +94,7 @@ export function logRoutes(api: Api, backend: Backend): void {
       schema: {
         summary: "The steps' output so far, as plain text",
         description:
-          "With `Accept: text/event-stream` it is followed to the run's end, and `Last-Event-ID` resumes.",
+          "With `Accept: text/event-stream` it is followed to the run's end, and `Last-Event-ID` resumes. Where there are several tasks, each line stands behind `[task] `.",
         params: identified,
         querystring: mapping({
           ...window,
@@ -99,7 +113,8 @@ export function logRoutes(api: Api, backend: Backend): void {
       },
     },
     async ({ principal, params: { id }, query, headers }, reply) => {
-      await runInReach(store.sql, principal, id);
+      const { run } = await runInReach(store.sql, principal, id);
+      const isShared = tasksIn(run, query).length > 1;
       const after = headers["last-event-id"]?.toString() || query.page;
       parsePosition(after);
       const follow = headers.accept?.includes("text/event-stream");
@@ -108,13 +123,10 @@ export function logRoutes(api: Api, backend: Backend): void {
         if (query.download) reply.header("content-disposition", `attachment; filename="${id}.log"`);
         return await reply
           .type("text/plain; charset=utf-8")
-          .send(Readable.from(asText(pages), { objectMode: false }));
+          .send(Readable.from((isShared ? asLabelledText : asText)(pages), { objectMode: false }));
       }
-      const events = asEvents(
-        query.encoding === "base64" ? asItems(pages) : asLines(pages),
-        query.encoding,
-        () => showRun(backend, id),
-      );
+      const items = query.encoding === "base64" && !isShared ? asItems(pages) : asLines(pages);
+      const events = asEvents(isShared ? labelled(items) : items, query.encoding, () => showRun(backend, id));
       return await reply
         .type("text/event-stream")
         .header("x-accel-buffering", "no")
@@ -141,6 +153,7 @@ export function logRoutes(api: Api, backend: Backend): void {
         for (const item of batch) {
           if (items.length === query.limit || bytes > MAX_PAGE_BYTES)
             return { items, next: items.at(-1)?.position ?? null };
+          if (item.type === "waiting") continue;
           bytes += item.type === "output" ? item.data.length : 0;
           items.push(showLine(item));
         }
@@ -195,6 +208,6 @@ export function logRoutes(api: Api, backend: Backend): void {
   );
 }
 
-function showLine(item: LogItem): z.output<typeof line> {
+function showLine(item: Exclude<LogItem, { type: "waiting" }>): z.output<typeof line> {
   return item.type === "output" ? { ...item, text: lineText(item.data) } : item;
 }

@@ -1,6 +1,6 @@
 import type { FastifyReply } from "fastify";
 import * as z from "zod";
-import { filledText, flag, mapping, namedEntries, section } from "../../../formats/fields.ts";
+import { filledText, flag, mapping, namedEntries, section, text } from "../../../formats/fields.ts";
 import { Refusal } from "../../../formats/refusal.ts";
 import { decodeText } from "../../../formats/text-file.ts";
 import { endTime, time, timeOrNull } from "../../../formats/time.ts";
@@ -30,6 +30,14 @@ const start = mapping({
     ),
   ).refine((given) => Object.keys(given).length <= MOST_PARAMS, `a job has up to ${MOST_PARAMS} parameters`),
   priority: priority.optional().describe("In place of the job's."),
+});
+
+const ruling = mapping({
+  task: filledText.optional().describe("Needed only where several are waiting."),
+  comment: text
+    .refine((words) => words.length <= 1000, "use up to 1000 characters")
+    .optional()
+    .describe("Kept with the run and in the audit trail."),
 });
 
 export const backfilled = z.object({ scheduledAt: moment, run: z.string().nullable(), isNew: z.boolean() });
@@ -147,6 +155,24 @@ export function runRoutes(api: Api, backend: Backend): void {
     },
   );
 
+  for (const [verb, verdict, summary] of [
+    ["approve", "approved", "Let a task that waits for approval go on"],
+    ["reject", "rejected", "Fail a task that waits for approval"],
+  ] as const) {
+    api.post(
+      `/runs/:id/${verb}`,
+      {
+        config: { role: "operator" },
+        schema: { summary, params: identified, body: ruling, response: { 200: run } },
+      },
+      async ({ principal, params: { id }, body }) => {
+        await runInReach(store.sql, principal, id);
+        await desk.decide(id, { ...body, verdict, by: principal.name });
+        return await showRun(backend, id);
+      },
+    );
+  }
+
   api.post(
     "/runs/:id/rerun",
     {
@@ -157,6 +183,9 @@ export function runRoutes(api: Api, backend: Backend): void {
         headers: idempotent,
         body: mapping({
           latest: flag.default(false).describe("With the job's current version, in place of the run's."),
+          failed: flag
+            .default(false)
+            .describe("Keeps the tasks that succeeded, with their outputs and artifacts."),
         }),
         response: { 201: run },
       },
@@ -170,10 +199,19 @@ export function runRoutes(api: Api, backend: Backend): void {
           "conflict",
           `${record.job} has moved to ${current.environments} since this run; use --latest`,
         );
+      if (body.failed && body.latest && record.version !== current.version)
+        throw new Refusal(
+          "conflict",
+          `${record.job} has changed since this run, so what succeeded may no longer fit; use only one of --failed and --latest`,
+        );
       const version = body.latest ? current : await readVersion(store.sql, record.job, record.version);
       return await sendStarted(
         reply,
-        await desk.rerun(record, version, { actor: principal.name, key: headers["idempotency-key"] }),
+        await desk.rerun(record, version, {
+          actor: principal.name,
+          key: headers["idempotency-key"],
+          failed: body.failed,
+        }),
       );
     },
   );

@@ -2,6 +2,7 @@ import * as z from "zod";
 import { mapping } from "../../../formats/fields.ts";
 import { time } from "../../../formats/time.ts";
 import { jobInReach } from "../../../jobs/catalog/versions.ts";
+import { hasWork } from "../../../jobs/file/job.ts";
 import { runInReach } from "../../../jobs/run/records.ts";
 import { usageHints } from "../../../jobs/history/usage-hints.ts";
 import { viewUsage } from "../../../jobs/run/view.ts";
@@ -40,12 +41,12 @@ export function usageRoutes(api: Api, { store, metric }: Backend): void {
     },
     async ({ principal, params }) => {
       const { run } = await runInReach(store.sql, principal, params.id);
-      const numbers = new Map(
-        run.tasks.flatMap(({ attempts }) => attempts.map(({ id, number }) => [id, number])),
+      const known = new Map(
+        run.tasks.flatMap(({ name, attempts }) => attempts.map(({ id, number }) => [id, { name, number }])),
       );
       const items = (await metric.query(run.id)).map((record) => ({
-        task: record.task,
-        attempt: numbers.get(record.attempt) ?? 0,
+        task: known.get(record.attempt)?.name ?? record.task,
+        attempt: known.get(record.attempt)?.number ?? 0,
         durationMs: record.durationMs ?? null,
         ...viewUsage(record.usage),
       }));
@@ -69,7 +70,7 @@ export function usageRoutes(api: Api, { store, metric }: Backend): void {
     },
     async ({ principal, params, query: { to, from = (to ?? Date.now()) - DEFAULT_SPAN_MS } }) => {
       const { job, definition } = await jobInReach(store.sql, principal, params.name);
-      const items = definition.tasks.map(async (task) => {
+      const items = definition.tasks.filter(hasWork).map(async (task) => {
         const summary = await metric.aggregate({ job, task: task.name, from, to });
         const { durationMs = null, cpuSeconds = null, cores = null, peakMemoryBytes = null } = summary;
         return {
