@@ -8,12 +8,14 @@ import { loadConfiguration } from "../server/configuration.ts";
 import type { Environments } from "../server/environments.ts";
 import { examineAutoscaler } from "./autoscaler/examine.ts";
 import { examineEnergy } from "./energy/examine.ts";
+import { examineDestinations } from "./notify/examine.ts";
 import { examineScalers } from "./scaler/examine.ts";
 import { type GlobalOptions, print, printJson } from "./terminal.ts";
 import { withWorkbench } from "./workbench.ts";
 
 interface Options extends GlobalOptions {
   environment?: string[];
+  notify?: string[];
 }
 
 export default async function doctor(_operands: string[], options: Options): Promise<number> {
@@ -26,7 +28,7 @@ export default async function doctor(_operands: string[], options: Options): Pro
     const specs = autoscalersIn(host.configuration).filter(
       ({ environment }) => options.environment?.includes(environment) ?? true,
     );
-    const [ofEnvironments, autoscalers, energy, scalers] = await Promise.all([
+    const [ofEnvironments, autoscalers, energy, scalers, destinations] = await Promise.all([
       Promise.all(names.map(async (name) => ({ name, findings: await examine(name, environments) }))),
       Promise.all(
         specs.map(async (spec) => ({
@@ -39,8 +41,12 @@ export default async function doctor(_operands: string[], options: Options): Pro
         bench,
         options.environment ?? [...new Set([...names, ...host.configuration.energySpecs.clusters])],
       ),
+      examineDestinations(host, {
+        tested: options.notify ?? [],
+        onlyTested: options.environment !== undefined,
+      }),
     ]);
-    return { environments: ofEnvironments, autoscalers, ...energy, scalers };
+    return { environments: ofEnvironments, autoscalers, ...energy, scalers, destinations };
   });
   const reports = [
     ...found.environments,
@@ -48,6 +54,7 @@ export default async function doctor(_operands: string[], options: Options): Pro
     ...found.meters.map((report) => ({ ...report, name: `the meter ${report.name}` })),
     ...found.energy.map((report) => ({ ...report, name: `energy: ${report.name}` })),
     ...found.scalers.map((report) => ({ ...report, name: `the scalers of ${report.name}` })),
+    ...found.destinations.map((report) => ({ ...report, name: `the destination ${report.name}` })),
   ];
   const healthy = reports.every(({ findings }) => findings.every(({ level }) => level !== "error"));
   if (options.json) printJson({ healthy, ...found });

@@ -9,6 +9,7 @@ import { addCapacityCommands } from "./usage/capacity.ts";
 import { addClientCommands } from "./usage/client.ts";
 import { addEnergyFileCommands } from "./usage/energy-files.ts";
 import { addEnergyCommands } from "./usage/energy.ts";
+import { addNotificationCommands } from "./usage/notifications.ts";
 import { addOverrideCommands } from "./usage/override.ts";
 import { addServerCommands } from "./usage/server.ts";
 import { addStandaloneCommands } from "./usage/standalone.ts";
@@ -29,6 +30,7 @@ for (const add of [
   addEnergyFileCommands,
   addServerCommands,
   addClientCommands,
+  addNotificationCommands,
   addEnergyCommands,
   addOverrideCommands,
   addAdminCommands,

@@ -41,6 +41,7 @@ export default async function run([file = ""]: string[], options: Options): Prom
     const approvals = new Approvals(prepared.run, options.approve);
     const warnings = prepared.warnings.map((warning) => formatDiagnostic(document.locate(warning)));
     for (const warning of new Set([...warnings, ...approvals.warnings])) say(`warning: ${warning}`);
+    if (job.notify ?? job.commitStatus) say("note: only a server sends notifications and commit statuses");
     const output = options.json ? process.stderr : process.stdout;
     const printer = new LogPrinter(output);
     const room = await RunRoom.open(prepared.run, bench);

@@ -98,6 +98,12 @@ function describe(run: RunShape, tasks: Task[]): string {
     ...tasks.flatMap((task) =>
       factsOf(task).map(([kind, text]) => [kind, isGraph ? `[${task.name}] ${text}` : text]),
     ),
+    ...run.notifications
+      .filter(({ status }) => status !== "superseded")
+      .map(({ event, destination, status, problem }) => [
+        "notification",
+        `${event} to ${destination}: ${status}${problem ? `: ${problem}` : ""}`,
+      ]),
   ]);
   return [
     facts,

@@ -7,6 +7,7 @@ import { YamlDocument } from "../formats/yaml-document.ts";
 import { hasWork, readJob } from "../jobs/file/job.ts";
 import { jobSchema } from "../jobs/file/schema.ts";
 import { reviewSchedules } from "../jobs/file/trigger-checks.ts";
+import { checkDestinations } from "../jobs/notify/directory.ts";
 import {
   configurationSchema,
   DEFAULT_CONFIGURATION_FILE,
@@ -106,6 +107,12 @@ async function checkJob(
     errors.push(...review.errors);
     warnings.push(...review.warnings);
   }
+  const used = job.tasks.flatMap((task) => environmentsOf(task, environments).names).join(",");
+  const { notifications } = host.configuration;
+  // With no destinations here, they are in the configuration of a server elsewhere.
+  (Object.keys(notifications).length > 0 ? errors : warnings).push(
+    ...checkDestinations(notifications, job, { job: job.name, environments: used }),
+  );
   if (errors.length > 0) throw document.error(errors);
   return warnings;
 }

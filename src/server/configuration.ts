@@ -6,6 +6,7 @@ import { checkSpecs, type EnergySpecs, specsIn } from "../energy/settings/specs.
 import { filledText, flag, mapping, namedEntries, positiveDuration, section } from "../formats/fields.ts";
 import { isMapping } from "../formats/validation.ts";
 import { YamlDocument } from "../formats/yaml-document.ts";
+import { directorySchema } from "../jobs/notify/directory.ts";
 import { autoscalersIn, capacitySections, checkCapacity } from "./capacity-sections.ts";
 import { checkForecastNames, scalerSection } from "./scaler-section.ts";
 import { serverSections } from "./settings.ts";
@@ -44,6 +45,7 @@ export const configurationSchema = mapping({
     }),
   ),
   ...serverSections,
+  notifications: directorySchema,
   ...capacitySections,
   ...energySections,
   scaler: scalerSection,

@@ -8,6 +8,7 @@ import { InputError } from "../formats/input-error.ts";
 import { suggest } from "../formats/suggestion.ts";
 import type { EnvironmentSet } from "../jobs/environment-set.ts";
 import { builtInNames } from "../plugins/loader/load.ts";
+import { checkDestinationOptions } from "./destinations.ts";
 import type { PluginHost, PluginUse } from "./plugin-host.ts";
 
 /** The named environments. Each is opened at first use, so that one that is broken holds up no other. */
@@ -93,6 +94,7 @@ export class Environments implements EnvironmentSet {
   /** Throws at the first mistake in the configuration, whether or not a job would meet it. */
   async checkAll(): Promise<void> {
     await this.#host.checkSingles();
+    await checkDestinationOptions(this.#host);
     for (const name of this.configured) {
       if (
         this.#host.configuration.environments[name]?.type === undefined &&

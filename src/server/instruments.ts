@@ -1,4 +1,5 @@
 import { Counter, collectDefaultMetrics, Gauge, Histogram, Registry } from "prom-client";
+import { countUndelivered } from "../jobs/notify/outbox.ts";
 import type { Room } from "../jobs/queue/room.ts";
 import { countUnfinished } from "../jobs/run/records.ts";
 import type { Run } from "../jobs/run/state.ts";
@@ -62,6 +63,16 @@ export class Instruments {
       (own) => {
         for (const environment of environments)
           own.set({ environment }, room.outageOf(environment) === undefined ? 1 : 0);
+      },
+    );
+    gauge(
+      "ebbtide_notifications",
+      "Notifications that are pending or have failed.",
+      ["destination", "status"],
+      async (own) => {
+        const counts = await countUndelivered(sql).catch(() => []);
+        own.reset();
+        for (const { count, ...labels } of counts) own.set(labels, count);
       },
     );
     gauge("ebbtide_runs", "Runs that have not ended, on all servers.", ["status"], async (own) => {

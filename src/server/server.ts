@@ -11,6 +11,7 @@ import { errorCode, errorText } from "../formats/thrown.ts";
 import { Catalog } from "../jobs/catalog/catalog.ts";
 import type { JobFile } from "../jobs/catalog/draft.ts";
 import { Templates } from "../jobs/catalog/templates.ts";
+import { Courier } from "../jobs/notify/courier.ts";
 import { FrontDesk } from "../jobs/queue/front-desk.ts";
 import { Room } from "../jobs/queue/room.ts";
 import { SlotLine } from "../jobs/queue/slot-line.ts";
@@ -25,6 +26,7 @@ import { ensureAdmin } from "./access/first-admin.ts";
 import { observedBootMs, prepareAutoscalers } from "./autoscalers.ts";
 import type { Configuration } from "./configuration.ts";
 import type { DataDirectory } from "./data-directory.ts";
+import { openDestination } from "./destinations.ts";
 import { openEstate } from "./energy/estate.ts";
 import { Engine } from "./engine.ts";
 import { Environments } from "./environments.ts";
@@ -83,6 +85,8 @@ async function assembleAndRun(
   atEnd(() => host.close());
   const environments = new Environments(host);
   await environments.checkAll();
+  // A missing secret is better found now than when a failure has to be reported.
+  for (const name of Object.keys(configuration.notifications)) await openDestination(host, name);
   const [log, metric] = [await host.create(host.useOf("log")), await host.create(host.useOf("metric"))];
   const [queue, scheduler] = [
     await host.create(host.useOf("queue")),
@@ -129,7 +133,17 @@ async function assembleAndRun(
     estate,
     observedBootMs: (environment) => observedBootMs(autoscalers.posts, environment),
   });
-  const catalog = new Catalog(store, environments, scheduler, templates);
+  const catalog = new Catalog(store, environments, scheduler, templates, configuration.notifications);
+  const courier = new Courier({
+    store,
+    lease,
+    journal,
+    directory: configuration.notifications,
+    open: (name) => openDestination(host, name),
+    serverUrl: configuration.server.url,
+    keepMs: configuration.retention.runs,
+    trouble,
+  });
   const desk = new FrontDesk(store, scheduler, {
     trouble,
     onChange: () => engine.wake("dispatch", "supervise"),
@@ -152,6 +166,7 @@ async function assembleAndRun(
       instruments.countResult(run);
       journal.info({ job: run.job, run: run.id, ...runStanding(run) }, "a run has ended");
       engine.wake("dispatch");
+      courier.wake();
     },
   };
 
@@ -182,6 +197,7 @@ async function assembleAndRun(
   await Promise.all([
     engine.run(services, { lease, health, scheduler, queue, retention: configuration.retention }, signal),
     autoscalers.run(signal),
+    courier.run(signal),
     accountant.run(signal),
     scalers.run(signal),
     autoscalers.posts.length > 0 ? nodeOverrides.run(signal) : undefined,

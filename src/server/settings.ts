@@ -9,6 +9,7 @@ import {
   readBy,
   readBytes,
   section,
+  webAddress,
   wholeNumber,
 } from "../formats/fields.ts";
 import { parseDuration } from "../formats/duration.ts";
@@ -42,6 +43,8 @@ export const serverSections = {
   server: section(
     mapping({
       listen: readBy(readAddress).prefault("127.0.0.1:8460"),
+      /** Where people reach it, for the links in notifications. */
+      url: webAddress.optional(),
       data: filledText.optional(),
       secretKeyFile: filledText.optional(),
       tls: mapping({ certFile: filledText, keyFile: filledText }).optional(),

@@ -6,15 +6,20 @@ import { first } from "./migrations/001-first.ts";
 import { energy } from "./migrations/002-energy.ts";
 import { overrides } from "./migrations/003-overrides.ts";
 import { graphs } from "./migrations/004-graphs.ts";
+import { notifications } from "./migrations/005-notifications.ts";
+import type { NotificationTables } from "./notification-tables.ts";
 
-export const CORE_SCHEMA: Schema = { name: "core", migrations: [first, energy, overrides, graphs] };
+export const CORE_SCHEMA: Schema = {
+  name: "core",
+  migrations: [first, energy, overrides, graphs, notifications],
+};
 
 type Flag = 0 | 1;
 
 /** `cleaning` has its result and counts against no limit, but still has something to remove. */
 export type Phase = "queued" | "active" | "cleaning" | "done";
 
-export interface Tables extends EnergyTables {
+export interface Tables extends EnergyTables, NotificationTables {
   settings: { name: string; value: string };
   /** A row is a lease. `home` names the server's data directory. */
   servers: { id: string; home: string; expires_at: number };

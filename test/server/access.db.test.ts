@@ -52,6 +52,7 @@ describe.concurrent("roles", () => {
       "rerun",
       "overrides",
       "overrides",
+      "retry",
     ]);
     expect(needs.editor.toSorted()).toEqual(["DELETE jobs/1", "POST apply", "PUT jobs/1"]);
     expect(needs.admin).toHaveLength(11);

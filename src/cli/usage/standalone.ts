@@ -21,8 +21,9 @@ export function addStandaloneCommands(program: Command): void {
 
   program
     .command("doctor")
-    .description("check each environment, autoscaler and meter, and name each missing right")
+    .description("check each environment, autoscaler, meter and destination, and name each missing right")
     .option("-e, --environment <name>", "check only this one; repeat it for more", collect)
+    .option("--notify <destination>", "send it a test message; repeat it for more", collect)
     .action(action(() => import("../doctor.ts")));
 
   program

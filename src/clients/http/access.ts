@@ -66,7 +66,7 @@ export async function readAccess(
   return { url: new URL(url), ca, headers };
 }
 
-async function readAuthorities(file: string): Promise<string> {
+export async function readAuthorities(file: string): Promise<string> {
   const pem = await readFile(file, "utf8").catch((error: unknown) => {
     throw new EnvironmentError("rejected", `cannot read caFile: ${errorText(error)}`);
   });

@@ -5,6 +5,7 @@ import { Refusal } from "../../formats/refusal.ts";
 import { errorText } from "../../formats/thrown.ts";
 import type { Sql, Store } from "../../store/store.ts";
 import type { EnvironmentSet } from "../environment-set.ts";
+import { checkDestinations, type Directory } from "../notify/directory.ts";
 import { type Reach, reaches } from "../reach.ts";
 import { deleteJobs, refuseIfActive } from "./deletion.ts";
 import { type Draft, draftJob, type JobFile } from "./draft.ts";
@@ -45,12 +46,20 @@ export class Catalog {
   readonly #environments: EnvironmentSet;
   readonly #scheduler: Scheduler;
   readonly #templates: Templates;
+  readonly #destinations: Directory;
 
-  constructor(store: Store, environments: EnvironmentSet, scheduler: Scheduler, templates: Templates) {
+  constructor(
+    store: Store,
+    environments: EnvironmentSet,
+    scheduler: Scheduler,
+    templates: Templates,
+    destinations: Directory = {},
+  ) {
     this.#store = store;
     this.#environments = environments;
     this.#scheduler = scheduler;
     this.#templates = templates;
+    this.#destinations = destinations;
   }
 
   async apply(files: JobFile[], author: Author, options: ApplyOptions = {}): Promise<Change[]> {
@@ -97,6 +106,8 @@ export class Catalog {
     for (const file of files) {
       try {
         const draft = await draftJob(file, this.#environments, this.#scheduler);
+        const refused = checkDestinations(this.#destinations, draft.definition, draft);
+        if (refused.length > 0) throw draft.document().error(refused);
         const twin = drafts.get(draft.job)?.document().file;
         if (twin !== undefined)
           throw draft.document().error([{ path: ["name"], message: `${twin} also defines "${draft.job}"` }]);

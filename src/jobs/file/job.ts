@@ -2,6 +2,7 @@ import { parse } from "node:path";
 import type { Path } from "../../formats/input-error.ts";
 import { validate } from "../../formats/validation.ts";
 import type { YamlDocument } from "../../formats/yaml-document.ts";
+import { checkNotify } from "../notify/settings.ts";
 import { checkJob } from "./checks.ts";
 import { inherit } from "./defaults.ts";
 import { arrange } from "./graph.ts";
@@ -39,13 +40,30 @@ export async function readJob(document: YamlDocument, defaultName = parse(docume
     priority,
     concurrency,
     end,
+    notify,
+    deadline,
+    commitStatus,
     tasks: written,
     ...task
   } = await document.parse(jobSchema);
   const tasks = written ? readTasks(document, task, written) : [{ ...task, name: "main", path: [] }];
-  const job = { name, description, params, triggers, overlap, overlapKey, priority, concurrency, end, tasks };
+  const job = {
+    name,
+    description,
+    params,
+    triggers,
+    overlap,
+    overlapKey,
+    priority,
+    concurrency,
+    end,
+    notify,
+    deadline,
+    commitStatus,
+    tasks,
+  };
   if (written && task.if !== undefined) Object.assign(job, { if: task.if });
-  const problems = [...checkJob(job), ...checkTriggers(job)];
+  const problems = [...checkJob(job), ...checkTriggers(job), ...checkNotify(job)];
   if ((await validate(label, name)).problems) {
     problems.push({
       path: ["name"],

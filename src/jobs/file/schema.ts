@@ -14,6 +14,7 @@ import {
 import { endTime } from "../../formats/time.ts";
 import { isMapping } from "../../formats/validation.ts";
 import { graphKeys, MOST_TASKS, taskName } from "./graph-schema.ts";
+import { notifyKeys } from "../notify/settings.ts";
 import { keyName, label, paramName } from "./names.ts";
 import { paramSchema } from "./params.ts";
 import { triggers } from "./triggers.ts";
@@ -175,6 +176,7 @@ const job = {
       at: endTime.optional().describe("The job ends after this time, or this day in UTC."),
     }),
   ),
+  ...notifyKeys,
 };
 
 export const taskSchema = mapping({ ...graphKeys, ...task });

@@ -6,6 +6,7 @@ import { inBatches, type Sql } from "../../store/store.ts";
 import type { Tables } from "../../store/tables.ts";
 import { endJob, endOf } from "../catalog/lifecycle.ts";
 import { findJobs, noSuchJob } from "../catalog/versions.ts";
+import { announceResults, watchRuns } from "../notify/watch.ts";
 import { type Reach, reaches } from "../reach.ts";
 import { advance } from "../run/machine.ts";
 import { columnsOf, findRuns } from "../run/records.ts";
@@ -23,6 +24,7 @@ export async function admit(transaction: Sql, requests: RunRequest[]): Promise<A
   const now = Date.now();
   const ledger = await Ledger.read(transaction, requests);
   const rows: Insertable<Tables["runs"]>[] = [];
+  const queued: { id: string; request: RunRequest }[] = [];
   const replaced = new Map<string, string>();
   const ended: [job: string, reason: string][] = [];
 
@@ -85,6 +87,7 @@ export async function admit(transaction: Sql, requests: RunRequest[]): Promise<A
     if (firing !== null) account.firings.set(firing, run.id);
     if (columns.phase === "queued") {
       ledger.add(version.job, run.id, claim);
+      queued.push({ id: run.id, request });
       // The clock ends a job by its date, after the firings that came before that.
       account.ended = endOf(definition, account.runCount + ++account.added, 0);
       if (account.ended !== null) ended.push([version.job, account.ended]);
@@ -95,6 +98,7 @@ export async function admit(transaction: Sql, requests: RunRequest[]): Promise<A
   const answers = requests.map(admitOne);
   await ledger.write(transaction);
   await inBatches(rows, (batch) => transaction.insertInto("runs").values(batch).execute());
+  await watchRuns(transaction, queued);
   for (const [job, reason] of ended) await endJob(transaction, job, reason);
   await cancelRuns(transaction, replaced);
   return answers;
@@ -115,8 +119,12 @@ export async function cancelRuns(transaction: Sql, reasons: ReadonlyMap<string, 
   await startFollowers(transaction, ended);
 }
 
-/** In the transaction that stores the runs' results, so that their followers start exactly once. */
+/** In the transaction that stores the runs' results, so that followers start, and people are told, exactly once. */
 export async function startFollowers(transaction: Sql, ended: Run[]): Promise<void> {
+  await announceResults(
+    transaction,
+    ended.map(({ id }) => id),
+  );
   const followers = await inBatches(new Set(ended.map(({ job }) => job)), (batch) =>
     transaction.selectFrom("followers").selectAll().where("upstream", "in", batch).execute(),
   );

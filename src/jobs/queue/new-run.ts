@@ -4,6 +4,7 @@ import type { Job } from "../file/job.ts";
 import { scopeOf } from "../file/scope.ts";
 import { render } from "../file/template.ts";
 import { beginRun, checkAhead } from "../run/beginning.ts";
+import type { Commit } from "../notify/commit.ts";
 import { newRunId } from "../run/id.ts";
 import type { Cause } from "../run/records.ts";
 import type { Run } from "../run/state.ts";
@@ -15,6 +16,8 @@ export interface RunRequest {
   params: Record<string, string>;
   scheduledAt: number;
   cause: Cause;
+  /** The one that a webhook told of. */
+  commit?: Commit;
   /** A second request of the job with the same one gives the first one's run. */
   firing?: string;
   priority?: number;

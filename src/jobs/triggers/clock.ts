@@ -9,6 +9,7 @@ import type { Tables } from "../../store/tables.ts";
 import { endJob, endOf, schedulesOf } from "../catalog/lifecycle.ts";
 import { findJobs, type StoredJob } from "../catalog/versions.ts";
 import type { Journal } from "../../contracts/journal.ts";
+import { announceMissedFirings } from "../notify/watch.ts";
 import { admit } from "../queue/admission.ts";
 import type { RunRequest } from "../queue/new-run.ts";
 import { type Due, dueFirings, scheduledRequest } from "./firings.ts";
@@ -158,6 +159,12 @@ async function commit(transaction: Sql, planned: Firing[]): Promise<void> {
 
   const requests = firings.flatMap((firing) => firing.requests).sort((a, b) => a.scheduledAt - b.scheduledAt);
   const answers = await admit(transaction, requests);
+  await announceMissedFirings(
+    transaction,
+    firings.flatMap(({ job, missed, times }) =>
+      missed ? { job, from: missed.from, isMadeUp: times.length > 0 } : [],
+    ),
+  );
   const note = (subject: string, detail: string): AuditEntry => ({
     actor: "ebbtide",
     action: "trigger.miss",

@@ -7,6 +7,7 @@ import type { JobVersion } from "../catalog/versions.ts";
 import { evaluate, isTrue, type Value } from "../file/expression.ts";
 import { namesIn, parseCondition, parseTemplate } from "../file/template.ts";
 import { type TriggerOf, triggersOf } from "../file/triggers.ts";
+import { commitInPayload } from "../notify/commit.ts";
 import type { RunRequest } from "../queue/new-run.ts";
 import type { SecretSource } from "../run/task-plan.ts";
 import { paramsOf } from "./values.ts";
@@ -55,6 +56,7 @@ export async function readDelivery(
         params: paramsOf(version.definition, trigger, scope),
         scheduledAt: Date.now(),
         cause: { type: "webhook", by: id?.slice(0, 80) },
+        commit: commitInPayload(payload),
         firing: id && `webhook ${digestOf(id)}`,
       };
     }

@@ -8,6 +8,7 @@ import type { Run } from "../../jobs/run/state.ts";
 import { audit } from "../../store/audit.ts";
 import { migrate } from "../../store/migrate.ts";
 import { graphs } from "../../store/migrations/004-graphs.ts";
+import { notifications } from "../../store/migrations/005-notifications.ts";
 import { writeSetting } from "../../store/settings.ts";
 import type { Sql, Store } from "../../store/store.ts";
 import { CORE_SCHEMA } from "../../store/tables.ts";
@@ -92,18 +93,23 @@ async function restoreTables(file: string, transaction: Sql, { database }: Store
     );
     counts[table] = (counts[table] ?? 0) + rows.length;
   }
-  for (const table of database.dialect === "postgres" ? ["runs", "audit"] : [])
+  const counted = ["runs", "audit", "notifications"].filter((table) => counts[table]);
+  for (const table of database.dialect === "postgres" ? counted : [])
     await sql`select setval(pg_get_serial_sequence(${table}, 'seq'), max(seq)) from ${sql.id(table)}`.execute(
       transaction,
     );
   return counts;
 }
 
-/** A copy must not touch the original's Pods or templates. */
+/** A copy must not touch the original's Pods or templates, nor send what the original sends. */
 async function detach(transaction: Sql, installation: string, schema: number): Promise<void> {
   await writeSetting(transaction, "installation", installation);
   // The backup of an older release is migrated only when the server starts.
   const hasGraphs = schema > CORE_SCHEMA.migrations.indexOf(graphs);
+  if (schema > CORE_SCHEMA.migrations.indexOf(notifications)) {
+    await transaction.deleteFrom("notifications").where("status", "=", "pending").execute();
+    await transaction.deleteFrom("watched_runs").execute();
+  }
   for (const table of ["slots", "templates"] as const) await transaction.deleteFrom(table).execute();
   for (const row of await transaction
     .selectFrom("runs")

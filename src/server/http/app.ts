@@ -22,6 +22,7 @@ import { forecastRoutes } from "./routes/forecast.ts";
 import { hookRoutes } from "./routes/hooks.ts";
 import { jobRoutes } from "./routes/jobs.ts";
 import { logRoutes } from "./routes/logs.ts";
+import { notificationRoutes } from "./routes/notifications.ts";
 import { overrideRoutes } from "./routes/overrides.ts";
 import { probeRoutes, statusRoutes } from "./routes/status.ts";
 import { runRoutes } from "./routes/runs.ts";
@@ -86,6 +87,7 @@ export async function buildApp(
         forecastRoutes,
         overrideRoutes,
         hookRoutes,
+        notificationRoutes,
         sessionRoutes,
         adminRoutes,
         probeRoutes,

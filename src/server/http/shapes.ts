@@ -113,6 +113,22 @@ const task = z.object({
   attempts: z.array(attempt),
 });
 
+export const notification = z
+  .object({
+    id: z.string(),
+    job: z.string(),
+    run: words,
+    destination: z.string(),
+    event: z.string().describe("failure, recovery, success, deadline or commitStatus."),
+    status: z.enum(["pending", "delivered", "failed", "superseded"]),
+    tries: z.int(),
+    problem: words.describe("Of the last try."),
+    createdAt: moment,
+    triedAt: moment,
+    nextTryAt: moment,
+  })
+  .meta({ id: "Notification" });
+
 export const run = z
   .object({
     id: z.string(),
@@ -134,6 +150,7 @@ export const run = z
       })
       .nullable()
       .describe("Of all its attempts. `null` is unknown."),
+    notifications: z.array(notification),
   })
   .meta({ id: "Run" });
 
@@ -177,4 +194,5 @@ export const change = z.object({
 });
 
 export type RunShape = z.output<typeof run>;
+export type NotificationShape = z.output<typeof notification>;
 export type JobShape = z.output<typeof job>;

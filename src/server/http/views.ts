@@ -5,6 +5,7 @@ import { formatTime, timeOrNull } from "../../formats/time.ts";
 import { scheduleKey } from "../../jobs/catalog/lifecycle.ts";
 import { jobInReach, noSuchJob, type StoredJob } from "../../jobs/catalog/versions.ts";
 import type { Trigger } from "../../jobs/file/triggers.ts";
+import { type NotificationRow, notificationsOfRuns } from "../../jobs/notify/outbox.ts";
 import { type Claim, Occupancy } from "../../jobs/queue/occupancy.ts";
 import { type Reach, reaches } from "../../jobs/reach.ts";
 import { readDecisions, withDecisions } from "../../jobs/run/decisions.ts";
@@ -13,7 +14,7 @@ import { isAsking } from "../../jobs/run/state.ts";
 import { viewRun } from "../../jobs/run/view.ts";
 import { inBatches, type Sql } from "../../store/store.ts";
 import type { Backend } from "./api.ts";
-import type { JobShape, RunShape } from "./shapes.ts";
+import type { JobShape, NotificationShape, RunShape } from "./shapes.ts";
 
 type RunBackend = Pick<Backend, "store" | "limits" | "trouble" | "runEnergy">;
 
@@ -28,6 +29,13 @@ export async function showRuns(
   const energy = await runEnergy.of(records.map(({ run }) => run));
   const asking = records.filter(({ run }) => run.tasks.some(isAsking)).map(({ id }) => id);
   const decisions = groupBy(await readDecisions(store.sql, asking), ({ run }) => run);
+  const sent = groupBy(
+    await notificationsOfRuns(
+      store.sql,
+      records.map(({ id }) => id),
+    ),
+    ({ run }) => run,
+  );
   return records.map(({ run, job, version, priority, phase, claim, cause, cancel_reason, owner, home }) => {
     const view = viewRun(withDecisions(run, decisions.get(run.id) ?? []));
     const verdict = phase === "queued" ? occupancy?.judge(job, JSON.parse(claim) as Claim) : undefined;
@@ -40,8 +48,26 @@ export async function showRuns(
     const reason =
       away ?? stopping ?? waits ?? view.reason ?? (view.status === "queued" ? "waiting for its turn" : null);
     const { type, by = null } = JSON.parse(cause) as Cause;
-    return { ...view, reason, version, priority, trigger: { type, by }, energy: energy.get(run.id) ?? null };
+    return {
+      ...view,
+      reason,
+      version,
+      priority,
+      trigger: { type, by },
+      energy: energy.get(run.id) ?? null,
+      notifications: (sent.get(run.id) ?? []).map(showNotification),
+    };
   });
+}
+
+export function showNotification(row: NotificationRow): NotificationShape {
+  const { id, job, run, destination, event, status, tries, problem } = row;
+  const times = {
+    createdAt: timeOrNull(row.created_at),
+    triedAt: timeOrNull(row.tried_at),
+    nextTryAt: timeOrNull(row.due_at),
+  };
+  return { id, job, run, destination, event, status, tries, problem, ...times };
 }
 
 export async function showRun(backend: RunBackend, id: string): Promise<RunShape> {
