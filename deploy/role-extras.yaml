@@ -8,6 +8,10 @@ rules:
   - apiGroups: [""]
     resources: [secrets]
     verbs: [create]
+  # `checkout`, `artifacts` and `cache`. It allows commands in every Pod of the namespace.
+  - apiGroups: [""]
+    resources: [pods/exec]
+    verbs: [get, create]
   # Telling why a Pod is slow to start.
   - apiGroups: [""]
     resources: [events]

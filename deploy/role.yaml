@@ -1,4 +1,4 @@
-# All that a job without secrets needs: kubectl apply -n NAMESPACE -f role.yaml
+# All that a job without secrets or files needs: kubectl apply -n NAMESPACE -f role.yaml
 apiVersion: v1
 kind: ServiceAccount
 metadata:

@@ -37,14 +37,27 @@ export interface Step {
   workingDirectory?: string;
 }
 
-/** A container beside the steps, reached by its name. It is ready before the first step and ends after the last. */
+/**
+ * A container beside the work, which reaches it by its name as a host name. Services start in their order, each
+ * once the one before is ready. All are ready before the first hold or step, and until then the attempt is
+ * `waiting`. One that cannot be pulled, or keeps ending before it is ready, makes the attempt `startFailed`, with
+ * a message that names it. What becomes of a service later does not decide the result. It ends with the attempt.
+ */
 export interface Service {
+  /** A DNS label. */
   name: string;
   image: string;
-  env?: Record<string, string>;
+  /** No value is `asFile`. */
+  env?: Env;
+  /** Replaces the image's entry point, and its arguments. */
   command?: string[];
-  /** A command that exits 0 once the service is ready. */
+  /** Replaces only the arguments. */
+  args?: string[];
+  resources?: Resources;
+  /** A command that exits 0 in the service once it is ready. With neither this nor `port`, a started one is ready. */
   ready?: string[];
+  /** In place of `ready`: it is ready once it listens on this TCP port. */
+  port?: number;
 }
 
 export type Hold = "before" | "after";
@@ -73,8 +86,10 @@ export interface AttemptSpec {
   /**
    * Keeps the attempt alive before or after its steps, for moving files, until `release` or for so many
    * milliseconds. If the first hold runs out no step runs; if the second does, the steps' result stands.
+   * The second follows steps that succeeded, failed or timed out, but no stop. A stop also ends either hold.
    */
   holds?: Partial<Record<Hold, number>>;
+  /** Only for a runner with the feature `services`. */
   services?: Service[];
   /**
    * The runner adds `EBBTIDE_OUTPUT`, the path of a file for the steps to append to, and hands its text back.

@@ -30,17 +30,47 @@ export interface AttemptHandle {
   state(): Promise<AttemptState>;
   /** Resolves when the attempt has ended. `onChange` gets the states on the way, and may miss short ones. */
   wait(options?: { signal?: AbortSignal; onChange?: (state: AttemptState) => void }): Promise<AttemptResult>;
-  /** Follows the log to its end, in bounded memory. What cannot be read is marked as a gap. */
+  /**
+   * Follows the log to its end, in bounded memory. What cannot be read is marked as a gap. A `service` has a log of
+   * its own, of output and gaps only, which can be read while it starts, and ends soon after the attempt does.
+   */
   logs(options?: { cursor?: string; service?: string; signal?: AbortSignal }): AsyncIterable<LogBatch>;
   /** What is known so far. Totals come when the attempt has ended. */
   metrics(): Promise<Usage>;
   /** Ends a hold that the log has announced. */
   release(hold: Hold): Promise<void>;
+  /**
+   * With the feature `files`, during a hold: unpacks a tar archive, in bounded memory, and resolves once all of it
+   * is in place. Modes, times, links, empty folders and UTF-8 names are kept, and the steps' user owns the files.
+   * What is there already is replaced, so a call that was cut off can be repeated. The core has checked that no
+   * entry leads out of the directory. If `archive` throws, so does the call, with that error.
+   */
+  putFiles?(archive: AsyncIterable<Uint8Array>, options?: TransferOptions): Promise<void>;
+  /**
+   * With the feature `files`, during a hold: gives a tar archive of these paths, with all that is below them, in
+   * bounded memory. Paths are relative, without `..`, and `*`, `?` and `[...]` match as in a shell. Entries are
+   * named from the directory, and a link is stored as a link. A path that matches nothing is left out, and if none
+   * matches there may be no bytes at all. The core trusts nothing in the archive, and drops what it did not ask for.
+   */
+  getFiles?(paths: string[], options?: TransferOptions): AsyncIterable<Uint8Array>;
   /** Asks the attempt to end: SIGTERM, then SIGKILL after the grace period. After it, `start` does nothing. */
   stop(): Promise<void>;
   /** Removes the attempt and its log, ending whatever still runs. */
   destroy(): Promise<void>;
 }
+
+/**
+ * A transfer that was cut off fails as `unreachable`. One that cannot work fails as `rejected` and names the cause,
+ * such as a full disk, a missing right or an attempt that has ended.
+ */
+export interface TransferOptions {
+  /** Absolute, or relative to the scratch directory, which is the default. `putFiles` creates it. */
+  directory?: string;
+  signal?: AbortSignal;
+}
+
+/** What a runner may offer beyond the rest. The core refuses a job that needs one where it is not offered. */
+export type RunnerFeature = "files" | "services";
 
 export interface Finding {
   /** An error stops every job; a warning stops only those that need the feature. */

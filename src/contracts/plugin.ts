@@ -1,7 +1,7 @@
 import type { StandardSchemaV1 } from "@standard-schema/spec";
 import type { Config } from "./config.ts";
 import type { EnvBuilder } from "./env-builder.ts";
-import type { EnvRunner } from "./env-runner.ts";
+import type { EnvRunner, RunnerFeature } from "./env-runner.ts";
 import type { Log } from "./log.ts";
 import type { Meter } from "./meter.ts";
 import type { Metric } from "./metric.ts";
@@ -54,6 +54,8 @@ export interface Plugin<Kind extends PluginKind = PluginKind, Options = unknown>
   jobSettings?: StandardSchemaV1;
   /** For an `envRunner` whose work runs on Ebbtide's own machine: it is for admins, and tied to its server. */
   usesOwnMachine?: boolean;
+  /** For an `envRunner`: `files` promises `putFiles` and `getFiles`, and `services` that it runs them. */
+  features?: RunnerFeature[];
   /** Must be quick: connect at first use, so that one dead system holds up no other. */
   create(options: Options, context: PluginContext): PluginKinds[Kind] | Promise<PluginKinds[Kind]>;
 }

@@ -70,6 +70,8 @@ function guardHandle(handle: AttemptHandle, limit: Limit): AttemptHandle {
   let hasEnded = false;
   const guarded: AttemptHandle = wrapMethods(handle, (name, call, [options]) => {
     if (name === "logs") return guardLogs(call as () => AsyncIterable<LogBatch>, () => hasEnded, limit);
+    // They take as long as their files do. The hold that they are made in runs out by itself.
+    if (name === "putFiles" || name === "getFiles") return call();
     if (name !== "wait") return within(limit, name, call);
     const over = new AbortController();
     const { signal } = (options ?? {}) as { signal?: AbortSignal };

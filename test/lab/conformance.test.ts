@@ -20,6 +20,7 @@ describe.concurrent("kubernetes", () => {
       open: (installation) => open(runner, installation),
       template,
       image: IMAGE,
+      files: true,
       services: true,
     }),
   )("envRunner $name", ({ run }) => run());

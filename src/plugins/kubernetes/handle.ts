@@ -1,24 +1,27 @@
 import { corePath, type KubernetesClient } from "../../clients/kubernetes/client.ts";
 import { statusOf } from "../../clients/kubernetes/errors.ts";
 import type { AttemptResult, AttemptState, Hold } from "../../contracts/attempt.ts";
-import type { AttemptHandle } from "../../contracts/env-runner.ts";
-import { failureOf } from "../../contracts/environment-error.ts";
+import type { AttemptHandle, TransferOptions } from "../../contracts/env-runner.ts";
+import { EnvironmentError, failureOf } from "../../contracts/environment-error.ts";
 import type { LogBatch } from "../../contracts/log-entry.ts";
 import type { Usage } from "../../contracts/usage.ts";
 import { decodeLog } from "../script/decode-log.ts";
+import { checkTransfer, packCommand, unpackCommand } from "../script/transfer.ts";
 import { KEYS } from "../../contracts/pod-keys.ts";
 import { PodLog } from "./log/pod-log.ts";
 import type { LogPosition } from "./log/stamped-lines.ts";
 import { CONTAINER, GATE, serviceContainer } from "./names.ts";
 import { PodObserver, type PodRef, type PodSurroundings } from "./pod-observer.ts";
+import { PodShell } from "./pod-shell.ts";
 import { reportOf } from "./pod-verdict.ts";
-import { OWN_DIRECTORY } from "./settings.ts";
+import { OWN_DIRECTORY, WORKSPACE } from "./settings.ts";
 import type { UsageSource, UsageTrace } from "./usage-source.ts";
 
 export class PodHandle implements AttemptHandle {
   readonly ref: PodRef;
   readonly #client: KubernetesClient;
   readonly #observer: PodObserver;
+  readonly #shell: PodShell;
   readonly #rotationMs: number;
   readonly #trace: UsageTrace | undefined;
 
@@ -27,6 +30,7 @@ export class PodHandle implements AttemptHandle {
     this.#client = surroundings.client;
     this.#rotationMs = surroundings.options.logMonitorInterval;
     this.#observer = new PodObserver(ref, surroundings);
+    this.#shell = new PodShell(this.#client, ref, this.#observer);
     this.#trace = usage?.trace(ref);
   }
 
@@ -58,6 +62,7 @@ export class PodHandle implements AttemptHandle {
       path: corePath(namespace, "pods", name, "log"),
       container: service === undefined ? CONTAINER : serviceContainer(service),
       hasEndMark: scripted && service === undefined,
+      outlivesAttempt: service !== undefined,
       rotationMs: this.#rotationMs,
     });
     return decodeLog<LogPosition>(
@@ -74,17 +79,29 @@ export class PodHandle implements AttemptHandle {
   }
 
   async release(hold: Hold): Promise<void> {
-    const { execInPod } = await import("../../clients/kubernetes/exec.ts");
-    const isRunning = async (): Promise<boolean> =>
-      (await this.#observer.fetch())?.job?.state?.running !== undefined;
-    if (!(await isRunning())) return;
-    const target = { namespace: this.ref.namespace, pod: this.ref.name, container: CONTAINER };
+    if (!(await this.#shell.isRunning())) return;
     try {
-      await execInPod(this.#client, target, ["/bin/sh", "-c", `: >${OWN_DIRECTORY}/release-${hold}`]);
+      const command = ["/bin/sh", "-c", `: >${OWN_DIRECTORY}/release-${hold}`];
+      const { exitCode, stderr } = await this.#shell.run({ command });
+      if (exitCode !== 0)
+        throw new EnvironmentError("rejected", `the hold could not be ended: ${stderr.trim()}`);
     } catch (error) {
       // The release may end the container before the command can say that it worked.
       if (statusOf(error) === 403 || !(await this.#endsSoon())) throw error;
     }
+  }
+
+  async putFiles(
+    input: AsyncIterable<Uint8Array>,
+    { directory, signal }: TransferOptions = {},
+  ): Promise<void> {
+    const command = unpackCommand(WORKSPACE, directory);
+    checkTransfer(await this.#shell.run({ command, input, signal }), "the image");
+  }
+
+  async *getFiles(paths: string[], { directory, signal }: TransferOptions = {}): AsyncGenerator<Uint8Array> {
+    const command = packCommand(WORKSPACE, paths, directory);
+    checkTransfer(yield* this.#shell.stream({ command, signal }), "the image");
   }
 
   async stop(): Promise<void> {

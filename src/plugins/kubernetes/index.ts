@@ -9,6 +9,7 @@ const plugins: [Plugin<"envBuilder", Options>, Plugin<"envRunner", Options>] = [
     kind: "envRunner",
     name: "kubernetes",
     options,
+    features: ["files", "services"],
     create: async (chosen, context) => new (await import("./runner.ts")).KubernetesRunner(chosen, context),
   },
 ];

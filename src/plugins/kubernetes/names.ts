@@ -3,6 +3,7 @@ import { KEYS } from "../../contracts/pod-keys.ts";
 
 export const CONTAINER = "job";
 export const GATE = "ebbtide/recorded";
+const SERVICE = "service-";
 
 /** The same for every try at one attempt, which is how a repeated create finds the first one's Pod. */
 export function podName(installation: string, attempt: string, job: string): string {
@@ -20,7 +21,12 @@ export function ownPods(installation: string): string {
 }
 
 export function serviceContainer(service: string): string {
-  return `service-${slug(service, 40)}-${digest(service, 6)}`;
+  return `${SERVICE}${service.length <= 55 ? service : `${slug(service, 46)}-${digest(service, 8)}`}`;
+}
+
+/** A container that starts before the job's own, as a message names it. */
+export function prerequisiteName(container: string): string {
+  return container.startsWith(SERVICE) ? `the service ${container.slice(SERVICE.length)}` : container;
 }
 
 export function secretName(pod: string, token: string): string {

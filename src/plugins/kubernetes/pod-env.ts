@@ -13,6 +13,7 @@ export function literal(text: string): string {
 export function splitEnv(
   env: Env,
   ownSecret: string,
+  keyPrefix = "",
 ): { variables: V1EnvVar[]; files: V1VolumeProjection[]; secretData: Record<string, string> } {
   const variables: V1EnvVar[] = [];
   const files: V1VolumeProjection[] = [];
@@ -22,9 +23,9 @@ export function splitEnv(
       variables.push({ name, value: literal(value.value) });
       continue;
     }
-    if (value.type === "secret") secretData[name] = Buffer.from(value.value).toString("base64");
-    const source =
-      value.type === "secret" ? { name: ownSecret, key: name } : { name: value.name, key: value.key };
+    const key = `${keyPrefix}${name}`;
+    if (value.type === "secret") secretData[key] = Buffer.from(value.value).toString("base64");
+    const source = value.type === "secret" ? { name: ownSecret, key } : { name: value.name, key: value.key };
     if (value.asFile) files.push({ secret: { name: source.name, items: [{ key: source.key, path: name }] } });
     variables.push(
       value.asFile

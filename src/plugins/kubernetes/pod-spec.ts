@@ -8,17 +8,17 @@ import type {
   V1Volume,
   V1VolumeMount,
 } from "@kubernetes/client-node";
-import type { AttemptSpec, Service } from "../../contracts/attempt.ts";
+import type { AttemptSpec } from "../../contracts/attempt.ts";
 import { buildProgram, type Program, seconds } from "../script/program.ts";
 import { KEYS } from "../../contracts/pod-keys.ts";
 import type { PodTemplate } from "./builder.ts";
-import { CONTAINER, GATE, labelValue, podName, secretName, serviceContainer } from "./names.ts";
+import { CONTAINER, GATE, labelValue, podName, secretName } from "./names.ts";
 import type { Options } from "./options.ts";
 import { literal, SECRET_FILES, splitEnv } from "./pod-env.ts";
 import { podResources } from "./pod-resources.ts";
-import { OWN_DIRECTORY, type PodSettings } from "./settings.ts";
+import { OWN_DIRECTORY, type PodSettings, WORKSPACE } from "./settings.ts";
+import { sidecarOf } from "./sidecar.ts";
 
-const WORKSPACE = `${OWN_DIRECTORY}/work`;
 const UNPRIVILEGED_USER = 65532;
 // For the script to write its report after the last grace period.
 const MARGIN_SECONDS = 5;
@@ -40,10 +40,8 @@ export function buildPod(
   const { settings } = template;
   const name = podName(context.installation, spec.id, spec.names.job);
   const program = programOf(spec, context.token);
-  const env = splitEnv(
-    { ...program.env, EBBTIDE_WORKSPACE: { type: "text", value: WORKSPACE } },
-    secretName(name, context.token),
-  );
+  const ownSecret = secretName(name, context.token);
+  const env = splitEnv({ ...program.env, EBBTIDE_WORKSPACE: { type: "text", value: WORKSPACE } }, ownSecret);
   const asked: Mount[] = [
     ...(env.files.length > 0
       ? [
@@ -84,6 +82,9 @@ export function buildPod(
     livenessProbe: killAfterSeconds === undefined ? undefined : killSwitch(killAfterSeconds),
   };
   const services = spec.services ?? [];
+  const sidecars = services.map((service) =>
+    sidecarOf(service, { ownSecret, template, gpuResource: context.gpuResource, securityContext: hardening }),
+  );
   const pod: V1Pod = {
     apiVersion: "v1",
     kind: "Pod",
@@ -92,7 +93,7 @@ export function buildPod(
       schedulingGates: [{ name: GATE }],
       restartPolicy: "Never",
       containers: [container],
-      initContainers: services.map((service) => sidecarOf(service, hardening)),
+      initContainers: sidecars.map((sidecar) => sidecar.container),
       hostAliases:
         services.length > 0
           ? [{ ip: "127.0.0.1", hostnames: services.map((service) => service.name) }]
@@ -126,7 +127,8 @@ export function buildPod(
       },
     },
   };
-  return { pod, secretData: env.secretData };
+  const secretData = [env, ...sidecars].flatMap((part) => Object.entries(part.secretData));
+  return { pod, secretData: Object.fromEntries(secretData) };
 }
 
 /** A Pod with any volume starts 300 ms later, so a plain job works in its container's own file system. */
@@ -214,23 +216,5 @@ function toMount({
     subPath,
     readOnly,
     volume: Object.keys(source).length > 0 ? source : { emptyDir: scratch },
-  };
-}
-
-function sidecarOf(service: Service, securityContext: V1SecurityContext): V1Container {
-  return {
-    name: serviceContainer(service.name),
-    image: service.image,
-    restartPolicy: "Always",
-    command: service.command?.map(literal),
-    env: Object.entries(service.env ?? {}).map(([name, value]) => ({ name, value: literal(value) })),
-    // The attempt's start deadline bounds the wait.
-    startupProbe: service.ready && {
-      exec: { command: service.ready },
-      periodSeconds: 1,
-      timeoutSeconds: 10,
-      failureThreshold: 2 ** 30,
-    },
-    securityContext,
   };
 }

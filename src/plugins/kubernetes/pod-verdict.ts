@@ -3,6 +3,7 @@ import type { V1ContainerStateTerminated } from "@kubernetes/client-node";
 import type { AttemptResult, AttemptState } from "../../contracts/attempt.ts";
 import { formatDuration } from "../../formats/duration.ts";
 import { parseReport, type Report, resultOfReport } from "../script/report.ts";
+import { prerequisiteName } from "./names.ts";
 import { epochMs, hasRun, nodeIsSilent, type PodView } from "./pod-view.ts";
 
 export const STARTING = "starting its Pod";
@@ -69,6 +70,8 @@ function endOf(pod: PodView, facts: Circumstances): AttemptResult | undefined {
   if (nodeIsSilent(pod) && facts.lastedMs("silent") > facts.lostAfterMs) {
     return takenAway(facts, `the node ${pod.node} has not reported for ${formatDuration(facts.lostAfterMs)}`);
   }
+  const crash = crashOf(pod);
+  if (crash) return { outcome: { type: "startFailed" }, message: crash };
   const obstacle = obstacleOf(pod);
   if (!obstacle) return undefined;
   // The status keeps the last failure for as long as the next pull takes.
@@ -131,11 +134,23 @@ function disruptionOf({
   return deletionGraceSeconds === undefined ? undefined : "its Pod was deleted";
 }
 
+/** One more try comes at once. After that the kubelet would go on for ever, with longer and longer pauses. */
+function crashOf(pod: PodView): string | undefined {
+  if (pod.job?.state?.running) return undefined;
+  for (const { name, restartCount, state, lastState } of pod.prerequisites) {
+    const end = state?.waiting ? lastState?.terminated : state?.terminated;
+    if (!end || restartCount === 0) continue;
+    const how = end.reason === "OOMKilled" ? "out of memory" : (end.message ?? `exit code ${end.exitCode}`);
+    return `${prerequisiteName(name)} keeps ending before it is ready: ${how}`;
+  }
+  return undefined;
+}
+
 function obstacleOf(pod: PodView): { reason: string; text: string } | undefined {
   if (pod.job?.state?.running) return undefined;
   for (const container of [...pod.prerequisites, ...(pod.job ? [pod.job] : [])]) {
     const { reason, message } = container.state?.waiting ?? {};
-    const whose = container === pod.job ? "" : `${container.name}: `;
+    const whose = container === pod.job ? "" : `${prerequisiteName(container.name)}: `;
     if (reason && !ON_ITS_WAY.has(reason)) return { reason, text: `${whose}${message ?? reason}` };
   }
   return undefined;
@@ -144,5 +159,7 @@ function obstacleOf(pod: PodView): { reason: string; text: string } | undefined 
 function whyWaiting(pod: PodView, { event }: Circumstances): string {
   const { PodScheduled } = pod.conditions;
   if (PodScheduled?.reason === "Unschedulable") return `no node can take it: ${PodScheduled.message}`;
-  return obstacleOf(pod)?.text ?? event?.message ?? STARTING;
+  const unready = pod.prerequisites.find(({ state, started }) => state?.running && !started);
+  const awaited = unready && `${prerequisiteName(unready.name)} is not ready yet`;
+  return obstacleOf(pod)?.text ?? awaited ?? event?.message ?? STARTING;
 }

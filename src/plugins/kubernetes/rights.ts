@@ -13,6 +13,7 @@ const RIGHTS: Right[] = [
   { resource: "pods", verbs: ["create", "get", "list", "watch", "patch", "delete"] },
   { resource: "pods/log", verbs: ["get"] },
   { resource: "secrets", verbs: ["create"], optionalFor: "jobs that have secrets" },
+  { resource: "pods/exec", verbs: ["get", "create"], optionalFor: "checkout, artifacts and cache" },
   { resource: "events", verbs: ["list"], optionalFor: "telling why a Pod is slow to start" },
 ];
 

@@ -5,6 +5,7 @@ import { filledText, flag, mapping, readBy, readBytes, wholeNumber } from "../..
 import { affinity, labelMap, toleration } from "./scheduling-schema.ts";
 
 export const OWN_DIRECTORY = "/ebbtide";
+export const WORKSPACE = `${OWN_DIRECTORY}/work`;
 
 const isPlain = (path: string): boolean => !path.split("/").includes("..");
 

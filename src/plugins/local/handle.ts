@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { open, rm } from "node:fs/promises";
 import { hostname } from "node:os";
 import type { AttemptResult, AttemptState, Hold } from "../../contracts/attempt.ts";
-import type { AttemptHandle } from "../../contracts/env-runner.ts";
+import type { AttemptHandle, TransferOptions } from "../../contracts/env-runner.ts";
 import { EnvironmentError } from "../../contracts/environment-error.ts";
 import type { LogBatch } from "../../contracts/log-entry.ts";
 import type { Usage } from "../../contracts/usage.ts";
@@ -12,8 +12,10 @@ import { Backoff, Bell, sleep } from "../../time/waiting.ts";
 import { decodeLog, type RawPiece } from "../script/decode-log.ts";
 import { buildSweep } from "../script/program.ts";
 import { parseReport, type Report, resultOfReport } from "../script/report.ts";
+import { packCommand, unpackCommand } from "../script/transfer.ts";
 import { AttemptFolder } from "./attempt-folder.ts";
 import { ProcessSampler } from "./process-sampler.ts";
+import { transfer } from "./transfer.ts";
 
 const READ_BYTES = 256 * 1024;
 // The script's last words reach the file through another process, a moment after it has ended.
@@ -94,6 +96,18 @@ export class LocalHandle implements AttemptHandle {
 
   async release(hold: Hold): Promise<void> {
     await this.#folder.create(`release-${hold}`);
+  }
+
+  async putFiles(
+    input: AsyncIterable<Uint8Array>,
+    { directory, signal }: TransferOptions = {},
+  ): Promise<void> {
+    const command = unpackCommand(this.#folder.workspace, directory);
+    for await (const _output of transfer(this.#folder, { command, input, signal }));
+  }
+
+  getFiles(paths: string[], { directory, signal }: TransferOptions = {}): AsyncIterable<Uint8Array> {
+    return transfer(this.#folder, { command: packCommand(this.#folder.workspace, paths, directory), signal });
   }
 
   async stop(): Promise<void> {

@@ -43,6 +43,7 @@ const plugins: [Plugin<"envBuilder", Options>, Plugin<"envRunner", Options>] = [
     name: "local",
     options,
     usesOwnMachine: true,
+    features: ["files"],
     create: ({ directory, passEnv, maxOutput }, context) =>
       new LocalRunner({
         root: directory === undefined ? context.stateDirectory : resolve(context.baseDirectory, directory),

@@ -10,7 +10,7 @@ const [builder, runner] = plugins;
 const stateDirectory = folder();
 const open = (plugin, installation) =>
   plugin.create({ passEnv: [] }, { installation, stateDirectory, baseDirectory: "." });
-const subject = { open: (installation) => open(runner, installation), template: null };
+const subject = { open: (installation) => open(runner, installation), template: null, files: true };
 
 function isAlive(pid) {
   try {

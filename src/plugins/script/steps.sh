@@ -66,12 +66,20 @@ _ebb_settle() {
   _ebb_settled=1 _ebb_expired=
 }
 
+# An image may have no date.
+_ebb_clock() {
+  read -r _ebb_now _ebb_idle </proc/uptime || _ebb_now=$(_ebb_tool date +%s)
+  _ebb_now=${_ebb_now%.*}
+}
+
 _ebb_hold() { # NAME SECONDS
   [ "$2" -gt 0 ] || return 0
   _ebb_mark hold "$1"
-  _ebb_until=$(($(_ebb_tool date +%s) + $2))
+  _ebb_clock
+  _ebb_until=$((_ebb_now + $2))
   until [ -e "$_ebb_dir/release-$1" ]; do
-    [ -z "$_ebb_halt" ] && [ "$(_ebb_tool date +%s)" -le "$_ebb_until" ] || return 1
+    _ebb_clock
+    [ -z "$_ebb_halt" ] && [ "$_ebb_now" -le "$_ebb_until" ] || return 1
     _ebb_nap
   done
 }

@@ -1,7 +1,9 @@
 import { type ConformanceCase, casesOf } from "../case.ts";
-import { holdChecks, serviceChecks } from "./extras.ts";
+import { fileChecks } from "./files.ts";
+import { holdChecks } from "./holds.ts";
 import { lifeChecks } from "./life.ts";
 import { outputChecks } from "./output.ts";
+import { serviceChecks } from "./services.ts";
 import { stepChecks } from "./steps.ts";
 import { type EnvRunnerSubject, Trial } from "./trial.ts";
 
@@ -11,6 +13,7 @@ export function envRunnerCases(subject: EnvRunnerSubject): ConformanceCase[] {
     ...outputChecks,
     ...lifeChecks,
     ...holdChecks,
+    ...(subject.files && fileChecks),
     ...(subject.services && serviceChecks),
   });
 }

@@ -12,7 +12,9 @@ export interface EnvRunnerSubject {
   template: Json;
   /** An image with BusyBox's tools, where the runner needs one. */
   image?: string;
-  /** Whether it runs services. */
+  /** Whether it has the feature `files`. */
+  files?: boolean;
+  /** Whether it has the feature `services`. */
   services?: boolean;
 }
 

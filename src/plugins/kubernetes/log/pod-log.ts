@@ -27,6 +27,8 @@ interface Target {
   path: string;
   container: string;
   hasEndMark: boolean;
+  /** A service may go on printing, and may have ended and be waiting to start again. */
+  outlivesAttempt: boolean;
   /** The least time between two rotations. */
   rotationMs: number;
 }
@@ -60,6 +62,7 @@ export class PodLog {
       let pauseMs = 0;
       try {
         const complete = yield* this.#pass(state?.phase !== "ended", signal);
+        if (state?.phase === "ended" && this.#target.outlivesAttempt) return;
         if (state?.phase === "ended" && this.#position === before) {
           yield { position: before, gap: this.hasEndMark ? undefined : complete ? this.#tailGap() : ROTATED };
           return;
@@ -110,7 +113,10 @@ export class PodLog {
   }
 
   async #awaitContainer(signal: AbortSignal | undefined): Promise<boolean> {
-    for await (const _state of this.#observer.states(signal)) if (hasRun(this.#status())) return true;
+    for await (const _state of this.#observer.states(signal)) {
+      const status = this.#status();
+      if (hasRun(status) || (this.#target.outlivesAttempt && status?.lastState?.terminated)) return true;
+    }
     return false;
   }
 
@@ -129,6 +135,8 @@ export class PodLog {
     const lines = new StampedLines(from);
     let response: IncomingMessage | undefined;
     try {
+      // A service's stream does not end with the attempt. One last pass then reads what is left.
+      if (follow && this.#target.outlivesAttempt) void this.#cutAtEnd(cut);
       guard.waiting();
       const query = this.#query({ follow, sinceTime });
       response = await this.#client.open("GET", this.#target.path, {
@@ -153,6 +161,15 @@ export class PodLog {
       cut.abort();
       response?.destroy();
     }
+  }
+
+  async #cutAtEnd(cut: AbortController): Promise<void> {
+    try {
+      for await (const _state of this.#observer.states(cut.signal));
+    } catch {
+      // The pass ended first.
+    }
+    cut.abort();
   }
 
   /** A kubelet whose reader lags goes from the file that it has open straight to the newest one. */

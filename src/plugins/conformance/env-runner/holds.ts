@@ -36,20 +36,3 @@ export const holdChecks: Checks<Trial> = {
     assert.equal(exitCodeOf(await trial.run(["true"], { holds: { after: 1000 } })), 0);
   },
 };
-
-export const serviceChecks: Checks<Trial> = {
-  "reaches a service by name once it is ready, and keeps its log apart": async (trial) => {
-    const serve =
-      "echo warming up; sleep 1; echo served >/tmp/index.html; httpd -p 8080 -h /tmp; touch /tmp/ready; sleep 600";
-    const service = {
-      name: "web",
-      image: trial.image ?? "",
-      command: ["sh", "-c", serve],
-      ready: ["test", "-e", "/tmp/ready"],
-    };
-    const handle = await trial.start(["wget -qO- http://web:8080/"], { services: [service] });
-    const ran = await finish(handle);
-    assert.deepEqual([ran.text, exitCodeOf(ran)], ["served\n", 0]);
-    assert.equal((await read(handle.logs({ service: "web" }))).text, "warming up\n");
-  },
-};
