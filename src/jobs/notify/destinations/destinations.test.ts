@@ -4,6 +4,8 @@ import PostalMime from "postal-mime";
 import { SMTPServer } from "smtp-server";
 import { Webhook } from "standardwebhooks";
 import { describe, test } from "vitest";
+import { folder } from "../../../../test/support/cli.ts";
+import { makeCertificate } from "../../../../test/support/fake-redfish.ts";
 import { receiver } from "../../../../test/support/receiver.ts";
 import { commitInPayload, locateRepository } from "../commit.ts";
 import { DESTINATION_TYPES } from "./types.ts";
@@ -158,7 +160,7 @@ describe.concurrent("over HTTP", () => {
 });
 
 describe.concurrent("e-mail", () => {
-  async function mailServer({ onTestFinished }) {
+  async function mailServer({ onTestFinished }, settings) {
     const mails = [];
     const refusal = (text, responseCode) => Object.assign(new Error(text), { responseCode });
     const server = new SMTPServer({
@@ -166,6 +168,7 @@ describe.concurrent("e-mail", () => {
       disableReverseLookup: true,
       allowInsecureAuth: true,
       closeTimeout: 1,
+      ...settings,
       onAuth: ({ password }, _session, done) =>
         password === "right-password" ? done(null, { user: "u" }) : done(refusal(`not ${password}`, 535)),
       onRcptTo: ({ address }, _session, done) =>
@@ -180,6 +183,7 @@ describe.concurrent("e-mail", () => {
         done();
       },
     });
+    server.on("error", () => undefined);
     await once(server.listen(0, "127.0.0.1"), "listening");
     onTestFinished(() => server.close());
     const usual = {
@@ -222,6 +226,18 @@ describe.concurrent("e-mail", () => {
       message: expect.stringMatching(message),
     });
     expect(mails).toEqual([]);
+  });
+
+  test("sends over either kind of TLS, only to a server that it trusts", async ({ expect, onTestFinished }) => {
+    const { key, cert } = makeCertificate();
+    const caFile = `${folder({ ca: cert })}/ca`;
+    for (const security of ["starttls", "tls"]) {
+      const settings = { key, cert, secure: security === "tls", disabledCommands: [], allowInsecureAuth: false };
+      const { mails, sender } = await mailServer({ onTestFinished }, settings);
+      await expect(sender({ security }).send(letter(), signal)).rejects.toThrow(/self-signed/);
+      await sender({ security, caFile }).send(letter(), signal);
+      expect(mails).toHaveLength(1);
+    }
   });
 
   test("lets go of a server that never greets", async ({ expect, onTestFinished }) => {
