@@ -12,7 +12,13 @@ export default defineConfig({
         test: {
           name: "unit",
           include: ["{src,test}/**/*.test.ts"],
-          exclude: ["test/lab/**", "test/autoscaler-lab/**", "test/peers/**", "test/install/**"],
+          exclude: [
+            "test/lab/**",
+            "test/autoscaler-lab/**",
+            "test/peers/**",
+            "test/docker/**",
+            "test/install/**",
+          ],
           testTimeout: 120_000,
           hookTimeout: 60_000,
           maxWorkers: 3,
@@ -26,6 +32,17 @@ export default defineConfig({
           testTimeout: 60_000,
           hookTimeout: 60_000,
           maxWorkers: 3,
+        },
+      },
+      {
+        extends: true,
+        test: {
+          name: "docker",
+          include: ["test/docker/**/*.test.ts"],
+          testTimeout: 120_000,
+          hookTimeout: 60_000,
+          maxWorkers: 2,
+          maxConcurrency: 6,
         },
       },
       {

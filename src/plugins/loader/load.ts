@@ -12,6 +12,7 @@ const BUILT_IN: { name: string; kinds: PluginKind[]; load: Loader }[] = [
   { name: "env", kinds: ["config"], load: () => import("../config/index.ts") },
   { name: "local", kinds: ["envBuilder", "envRunner"], load: () => import("../local/index.ts") },
   { name: "kubernetes", kinds: ["envBuilder", "envRunner"], load: () => import("../kubernetes/index.ts") },
+  { name: "docker", kinds: ["envBuilder", "envRunner"], load: () => import("../docker/index.ts") },
   { name: "database", kinds: ["log"], load: () => import("../log/index.ts") },
   { name: "database", kinds: ["metric"], load: () => import("../metric/index.ts") },
   { name: "fair", kinds: ["queue"], load: () => import("../queue/index.ts") },

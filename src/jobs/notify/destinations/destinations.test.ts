@@ -228,11 +228,20 @@ describe.concurrent("e-mail", () => {
     expect(mails).toEqual([]);
   });
 
-  test("sends over either kind of TLS, only to a server that it trusts", async ({ expect, onTestFinished }) => {
+  test("sends over either kind of TLS, only to a server that it trusts", async ({
+    expect,
+    onTestFinished,
+  }) => {
     const { key, cert } = makeCertificate();
     const caFile = `${folder({ ca: cert })}/ca`;
     for (const security of ["starttls", "tls"]) {
-      const settings = { key, cert, secure: security === "tls", disabledCommands: [], allowInsecureAuth: false };
+      const settings = {
+        key,
+        cert,
+        secure: security === "tls",
+        disabledCommands: [],
+        allowInsecureAuth: false,
+      };
       const { mails, sender } = await mailServer({ onTestFinished }, settings);
       await expect(sender({ security }).send(letter(), signal)).rejects.toThrow(/self-signed/);
       await sender({ security, caFile }).send(letter(), signal);

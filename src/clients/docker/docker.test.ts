@@ -1,0 +1,47 @@
+import { expect, test } from "vitest";
+import { folder } from "../../../test/support/cli.ts";
+import { findEngine } from "./address.ts";
+import { credentialsFor } from "./credentials.ts";
+
+test("an image gets the login of its own registry, and no other", async () => {
+  const saved = {
+    auths: {
+      "https://index.docker.io/v1/": { auth: btoa("hub:a:b") },
+      "ghcr.example": { auth: btoa("saved:x") },
+    },
+    credHelpers: { "helped.example": "test.sh", "empty.example": "test.sh" },
+  };
+  const home = folder({
+    ".docker/config.json": `\ufeff${JSON.stringify(saved)}`,
+    "docker-credential-test.sh": `#!/bin/sh\nread -r host\n[ "$host" = helped.example ] || { echo credentials not found in native keychain; exit 1; }\necho '{"Username":"<token>","Secret":"t"}'`,
+  });
+  const login = (image) =>
+    credentialsFor(image, { "ghcr.example": { user: "named", password: "y" } }, { HOME: home, PATH: home });
+  for (const image of ["debian:12", "team/app", "docker.io/team/app"])
+    expect(await login(image)).toMatchObject({ username: "hub", password: "a:b" });
+  expect(await login("ghcr.example/team/app:1")).toMatchObject({
+    username: "named",
+    serveraddress: "ghcr.example",
+  });
+  expect(await login("helped.example/app")).toMatchObject({ identitytoken: "t" });
+  for (const image of [
+    "empty.example/app",
+    "ghcr.example:8443/app",
+    "other.example/ghcr.example/app",
+    "localhost/app",
+  ])
+    expect(await login(image)).toBeUndefined();
+});
+
+test("reads Docker's variables, unless the configuration names a host", async () => {
+  const certificates = folder({ "ca.pem": "ca", "cert.pem": "cert", "key.pem": "key" });
+  const env = { DOCKER_HOST: "tcp://[::1]", DOCKER_TLS_VERIFY: "1", DOCKER_CERT_PATH: certificates };
+  expect(await findEngine({}, ".", env)).toMatchObject({
+    isSecure: true,
+    connection: { host: "::1", port: 2376, key: Buffer.from("key") },
+  });
+  expect((await findEngine({ host: `unix://${certificates}/s` }, ".", env)).connection).toEqual({
+    socketPath: `${certificates}/s`,
+  });
+  await expect(findEngine({}, ".", { DOCKER_HOST: "ssh://me@host" })).rejects.toThrow(/write it like/);
+});

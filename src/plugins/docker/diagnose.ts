@@ -1,0 +1,34 @@
+import { type Engine, unlessRefused } from "../../clients/docker/engine.ts";
+import type { Finding } from "../../contracts/env-runner.ts";
+import { errorText } from "../../formats/thrown.ts";
+import type { Options } from "./options.ts";
+
+export async function diagnose(engine: Engine, { network }: Options): Promise<Finding[]> {
+  try {
+    const { product, version, os } = await engine.facts();
+    const findings: Finding[] = [{ level: "ok", message: `${product} ${version} answers at ${engine.name}` }];
+    if (os !== "linux")
+      findings.push({
+        level: "error",
+        message: `it runs ${os} containers`,
+        remedy: "switch it to Linux containers",
+      });
+    const info = await engine.ask<{ MemoryLimit?: boolean; CpuCfsQuota?: boolean }>("GET", "/info");
+    if (!info.MemoryLimit)
+      findings.push({ level: "warning", message: "it cannot enforce a limit on memory" });
+    if (!info.CpuCfsQuota) findings.push({ level: "warning", message: "it cannot enforce a limit on CPU" });
+    const isNamed = network !== undefined && !["none", "host"].includes(network);
+    if (
+      isNamed &&
+      !(await unlessRefused([404], engine.ask<object>("GET", `/networks/${encodeURIComponent(network)}`)))
+    )
+      findings.push({
+        level: "error",
+        message: `it has no network ${network}`,
+        remedy: "create it, or change `network`",
+      });
+    return findings;
+  } catch (error) {
+    return [{ level: "error", message: errorText(error) }];
+  }
+}
