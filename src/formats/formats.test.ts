@@ -1,7 +1,9 @@
+import { buffer } from "node:stream/consumers";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { formatDuration, parseDuration } from "./duration.ts";
 import { bytesToQuantity, parseQuantity } from "./quantity.ts";
+import { BrokenArchive, readTar, writeTar } from "./tar.ts";
 import { YamlDocument } from "./yaml-document.ts";
 
 const read = (text) => new YamlDocument(text, "f.yaml").value;
@@ -90,4 +92,16 @@ describe("YAML", () => {
   ])("refuses %s", ([, text, message]) => {
     expect(() => read(text)).toThrow(message);
   });
+});
+
+test("an archive that is cut short is broken, also between entries", async () => {
+  const file = { type: "file", mode: 0o644, mtime: new Date(0), size: 2, content: [Buffer.from("hi")] };
+  const archive = await buffer(writeTar(["a", "b"].map((name) => ({ ...file, name }))));
+  const namesIn = async (length) => {
+    const names = [];
+    for await (const { name } of readTar([archive.subarray(0, length)])) names.push(name);
+    return names;
+  };
+  expect(await namesIn(archive.length)).toEqual(["a", "b"]);
+  for (const length of [100, 513, 1024, 2048]) await expect(namesIn(length)).rejects.toThrow(BrokenArchive);
 });
