@@ -1,3 +1,4 @@
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { ebbtide, ROOT, runJob, steps } from "./support/cli.ts";
@@ -15,6 +16,15 @@ test.concurrent("the fan-out example sums its shards", async () => {
     expect.stringMatching(/^\[total\] \d{4}-\d\d-\d\d: 49503 cents$/),
   ]);
   expect(ran.stderr).toMatch(/fan-out succeeded after .*\(tasks: 6 succeeded, 1 skipped\)/);
+});
+
+test.concurrent("the manual's pipeline runs", async () => {
+  const [, job] = /```yaml\n(.*?)```/s.exec(readFileSync(join(ROOT, "docs/pipelines.md"), "utf8"));
+  const ran = await runJob(job, { args: ["--environment", "local", "--approve", "deploy"] });
+  expect(ran.code).toBe(0);
+  expect(linesOf(ran.stdout).slice(2)).toEqual(
+    ["eu", "us"].map((region) => expect.stringMatching(`^.deploy .${region}.. deploying [0-9.]{10}$`)),
+  );
 });
 
 test.concurrent("a failure stops its matrix, skips what needs it, and gives the exit code", async () => {

@@ -14,6 +14,7 @@ import { variablesOf } from "./variables.ts";
 
 // Any other `${{` is the script's own, as when it writes a workflow file for another system.
 const OUR_EXPRESSION = /\$\{\{[\s!(]*(params|matrix|run|tasks)\./;
+const WRITES_OUTPUT = />\s*"?\$(EBBTIDE_OUTPUT\b|\{EBBTIDE_OUTPUT\})/;
 
 export function checkJob({ params, tasks, if: condition }: Job): Problem[] {
   const byName = new Map(tasks.map((task) => [task.name, task]));
@@ -76,6 +77,11 @@ function checkWork(task: Task): Problem[] {
   for (const [index, { run }] of (steps ?? []).entries()) {
     const remedy = 'put it in env, as `NAME: ${{ params.name }}`, and write "$NAME" here';
     refuse(["steps", index, "run"], run, `a value is never spliced into a script; ${remedy}`);
+    if (!task.outputs && !task.env.EBBTIDE_OUTPUT && WRITES_OUTPUT.test(run))
+      problems.push({
+        path: ["steps", index, "run"],
+        message: "only a task with `outputs` has $EBBTIDE_OUTPUT; list there the names that it sets",
+      });
   }
   const texts = variablesOf(task).flatMap(({ path, value }) =>
     typeof value === "string" ? [{ path, text: value }] : [],

@@ -36,6 +36,7 @@ test.for([
   [one("matrix: {size: [1Gi, big]}, resources: {memory: '${{ matrix.size }}'}"), /"big" is not a size/],
   [one("approval: {aprovers: [ada]}"), /did you mean "approvers"\?/],
   [tasks("a: {command: [x], outputs: [y]}"), /only `steps` can set outputs/],
+  [tasks(`a: {steps: [{run: 'echo v=1 >> "$EBBTIDE_OUTPUT"'}]}`), /2:21: .*only a task with `outputs`/],
   [tasks("a: {approval: true}"), /at least one task `steps`/],
   [tasks("a:"), /2:3: tasks.a.steps: this key is required/],
   ["tasks: {}", /at least one task/],
