@@ -1,6 +1,7 @@
 // npm run bench:autoscaler [-- NAME... --pods FILE.csv --groups FILE.yaml --seed N]
 import { parseArgs } from "node:util";
 import { runSuite } from "../suite.ts";
+import { comingWork, wokenNode } from "./ahead.ts";
 import { readBurst } from "./burst.ts";
 import { liveAutoscaler } from "./live.ts";
 import { burstCost, nodeCount } from "./packing.ts";
@@ -18,6 +19,8 @@ const BENCHMARKS = {
   "node-count": async () => await nodeCount(await readBurst(given)),
   "settled-cost": async () => await settledCost(await readBurst(given), Number(given.seed)),
   live: liveAutoscaler,
+  "woken-node": wokenNode,
+  "coming-work": comingWork,
 };
 
 await runSuite(BENCHMARKS, positionals);

@@ -1,3 +1,4 @@
+import type { FavouredNode } from "./demand.ts";
 import type { Json } from "./json.ts";
 
 export interface Resources {
@@ -71,6 +72,8 @@ export interface AttemptSpec {
   template: Json;
   image?: string;
   resources: Resources;
+  /** A hint: where it would let other nodes be switched off. */
+  favouredNodes?: FavouredNode[];
   /** The runner adds `EBBTIDE_WORKSPACE`, the path of the scratch directory. */
   env: Env;
   /** A `command` needs no shell in the image, and has no step entries, holds or own report of usage. */

@@ -1,5 +1,6 @@
 import type { AttemptResult, AttemptSpec, AttemptState, Hold } from "./attempt.ts";
 import type { Closable } from "./closable.ts";
+import type { Footprint } from "./demand.ts";
 import type { Json } from "./json.ts";
 import type { LogBatch } from "./log-entry.ts";
 import type { Usage } from "./usage.ts";
@@ -18,6 +19,8 @@ export interface EnvRunner extends Closable {
   attach(ref: Json): Promise<AttemptHandle>;
   /** The installation's attempts that are not destroyed, so that unrecorded ones can be swept. */
   list(): Promise<{ id: string; ref: Json }[]>;
+  /** What such an attempt would ask of a node, so that one can be started in time. It makes and asks nothing. */
+  footprint?(spec: AttemptSpec): Promise<Footprint>;
   /** Checks the connection and the rights, and changes nothing. A failed check is a finding, not a throw. */
   diagnose(): Promise<Finding[]>;
 }

@@ -1,6 +1,7 @@
 // What `ebbtide/plugin` exports. Everything here is a promise to plugin authors.
 export type * from "./attempt.ts";
 export type * from "./config.ts";
+export type { FavouredNode, Footprint } from "./demand.ts";
 export type * from "./env-builder.ts";
 export type * from "./env-runner.ts";
 export { EnvironmentError, type FailureKind } from "./environment-error.ts";

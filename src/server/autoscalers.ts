@@ -3,7 +3,9 @@ import type { Logger } from "pino";
 import type { Registry } from "prom-client";
 import type { Overrides } from "../capacity/controller/overrides.ts";
 import { Autoscaler } from "../capacity/driver/autoscaler.ts";
+import type { Fleet } from "../capacity/driver/fleet.ts";
 import { AutoscalerMetrics } from "../capacity/driver/metrics.ts";
+import type { ExpectedDemand } from "../contracts/demand.ts";
 import type { PowerCurve } from "../contracts/power-curve.ts";
 import { errorText } from "../formats/thrown.ts";
 import { sleep } from "../time/waiting.ts";
@@ -16,6 +18,7 @@ const RECONNECT_MS = 10_000;
 
 export interface Post {
   spec: AutoscalerSpec;
+  fleet?: Fleet;
   autoscaler?: Autoscaler;
   /** Why there is none yet. */
   obstacle?: string;
@@ -24,6 +27,7 @@ export interface Post {
 interface Parts {
   registry: Registry;
   journal: Logger;
+  demandOn: (post: Post) => ExpectedDemand[];
   overrides?: () => Overrides;
   curveOf?: (environment: string, node: string) => PowerCurve | undefined;
 }
@@ -32,16 +36,17 @@ interface Parts {
 export async function prepareAutoscalers(
   host: PluginHost,
   environments: Environments,
-  { registry, journal, curveOf, overrides }: Parts,
+  { registry, journal, demandOn, curveOf, overrides }: Parts,
 ): Promise<{ posts: Post[]; run(signal: AbortSignal): Promise<unknown> }> {
   const posts = autoscalersIn(host.configuration).map((spec): Post => ({ spec }));
   const runners = posts.map(async (post) => {
-    const { environment, groups, headroom, mode, providers } = post.spec;
+    const { environment, groups, mode, providers } = post.spec;
+    post.fleet = await openFleet(host, providers, groups);
     const setup = {
-      fleet: await openFleet(host, providers, groups),
+      fleet: post.fleet,
       settings: post.spec,
       specs: groups,
-      demand: () => headroom,
+      demand: () => demandOn(post),
       curveOf: (node: string) => curveOf?.(environment, node),
       overrides,
       acts: mode === "act",
@@ -67,9 +72,12 @@ export async function prepareAutoscalers(
   return { posts, run: (signal) => Promise.all(ready.map((run) => run(signal))) };
 }
 
-/** That of the slowest group, once a node has been seen to start. */
-export function observedBootMs(posts: readonly Post[], environment: string): number | undefined {
-  const groups = posts.find(({ spec }) => spec.environment === environment)?.autoscaler?.report?.groups ?? [];
-  const times = groups.flatMap(({ bootMs }) => bootMs ?? []);
-  return times.length > 0 ? Math.max(...times) : undefined;
+/** Machines that are off too. `undefined` while one of the clusters cannot be seen. */
+export function nodeNamesIn(posts: readonly Post[]): string[] | undefined {
+  const names: string[] = [];
+  for (const { autoscaler, fleet } of posts) {
+    if (!autoscaler || autoscaler.idle?.standby === false) return undefined;
+    names.push(...autoscaler.snapshot.nodes.keys(), ...(fleet?.machines.map(({ name }) => name) ?? []));
+  }
+  return names;
 }

@@ -36,6 +36,7 @@ interface Parts {
   scheduler: Scheduler;
   queue: Queue;
   retention: Configuration["retention"];
+  onFired: () => void;
 }
 
 /** The loops that move work along. Each is driven by what the database holds, so a missed wake-up only delays it. */
@@ -49,7 +50,7 @@ export class Engine {
   /** When it is aborted, it lets go of its runs, and they go on. */
   async run(
     services: RunServices,
-    { lease, health, scheduler, queue, retention }: Parts,
+    { lease, health, scheduler, queue, retention, onFired }: Parts,
     signal: AbortSignal,
   ): Promise<void> {
     const { store, room, line, journal, environments } = services;
@@ -70,7 +71,10 @@ export class Engine {
       health: () => health.check(),
       clock: async () => {
         if (health.trouble !== undefined) return undefined;
-        const next = await clock.tick(Date.now(), () => this.wake("dispatch", "supervise"));
+        const next = await clock.tick(Date.now(), () => {
+          this.wake("dispatch", "supervise");
+          onFired();
+        });
         return next === undefined ? undefined : Math.max(1, next - Date.now());
       },
       dispatch: async () => {

@@ -1,5 +1,6 @@
 import type { KubernetesClient } from "../clients/kubernetes/client.ts";
 import type { Connection } from "../clients/kubernetes/connection.ts";
+import type { FavouredNode } from "../contracts/demand.ts";
 import type { EnvBuilder } from "../contracts/env-builder.ts";
 import type { EnvRunner } from "../contracts/env-runner.ts";
 import type { Plugin } from "../contracts/plugin.ts";
@@ -11,11 +12,14 @@ import { builtInNames } from "../plugins/loader/load.ts";
 import { checkDestinationOptions } from "./destinations.ts";
 import type { PluginHost, PluginUse } from "./plugin-host.ts";
 
+type Steering = (environment: string) => Promise<FavouredNode[] | undefined>;
+
 /** The named environments. Each is opened at first use, so that one that is broken holds up no other. */
 export class Environments implements EnvironmentSet {
   readonly #host: PluginHost;
   readonly #builders = new Map<string, Promise<EnvBuilder>>();
   readonly #runners = new Map<string, Promise<EnvRunner>>();
+  #favouredIn: Steering | undefined;
 
   constructor(host: PluginHost) {
     this.#host = host;
@@ -68,7 +72,16 @@ export class Environments implements EnvironmentSet {
   }
 
   runner(name: string): Promise<EnvRunner> {
-    return once(this.#runners, name, () => this.#host.create(this.#use("envRunner", name)));
+    return once(this.#runners, name, async () => {
+      const runner = await this.#host.create(this.#use("envRunner", name));
+      const favouredIn = this.#favouredIn;
+      return favouredIn ? steered(runner, () => favouredIn(name)) : runner;
+    });
+  }
+
+  /** Before any runner is used. Each attempt is then told the nodes on which it would do least harm. */
+  steerBy(favouredIn: Steering): void {
+    this.#favouredIn = favouredIn;
   }
 
   /** An environment's options, with their secrets filled in. */
@@ -158,6 +171,18 @@ export class Environments implements EnvironmentSet {
       instance: `environments/${name}`,
     };
   }
+}
+
+/** A proxy, since a runner may or may not have each optional method. */
+function steered(runner: EnvRunner, favoured: () => ReturnType<Steering>): EnvRunner {
+  const create: EnvRunner["create"] = async (spec) =>
+    await runner.create({ ...spec, favouredNodes: await favoured() });
+  return new Proxy({} as EnvRunner, {
+    get: (_empty, name): unknown => {
+      const member: unknown = name === "create" ? create : Reflect.get(runner, name);
+      return typeof member === "function" ? member.bind(runner) : member;
+    },
+  });
 }
 
 /** A failure is not kept, since its cause may pass. */

@@ -128,5 +128,7 @@ function needsOf({ spec }: V1PodTemplateSpec): PodNeeds {
     requests: { ...others, cpu: cpu / 1000 },
     nodeSelector: spec?.nodeSelector,
     tolerations: spec?.tolerations as PodNeeds["tolerations"],
+    nodeAffinity: spec?.affinity?.nodeAffinity?.requiredDuringSchedulingIgnoredDuringExecution
+      ?.nodeSelectorTerms as PodNeeds["nodeAffinity"],
   };
 }

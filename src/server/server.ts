@@ -3,6 +3,7 @@ import { randomBytes } from "node:crypto";
 import type { AddressInfo } from "node:net";
 import { resolve } from "node:path";
 import type { Logger } from "pino";
+import type { ExpectedDemand } from "../contracts/demand.ts";
 import { RunEnergy } from "../coordination/run-energy.ts";
 import { Accountant } from "../energy/accountant.ts";
 import { InputError } from "../formats/input-error.ts";
@@ -23,13 +24,15 @@ import { migrate } from "../store/migrate.ts";
 import { pinSetting } from "../store/settings.ts";
 import { CORE_SCHEMA } from "../store/tables.ts";
 import { ensureAdmin } from "./access/first-admin.ts";
-import { observedBootMs, prepareAutoscalers } from "./autoscalers.ts";
+import { type Post, prepareAutoscalers } from "./autoscalers.ts";
+import { Bulletins } from "./bulletins.ts";
 import type { Configuration } from "./configuration.ts";
 import type { DataDirectory } from "./data-directory.ts";
 import { openDestination } from "./destinations.ts";
 import { openEstate } from "./energy/estate.ts";
 import { Engine } from "./engine.ts";
 import { Environments } from "./environments.ts";
+import { Foresight } from "./foresight.ts";
 import { Health } from "./health.ts";
 import type { Api } from "./http/api.ts";
 import { buildApp } from "./http/app.ts";
@@ -121,17 +124,19 @@ async function assembleAndRun(
   const autoscalers = await prepareAutoscalers(host, environments, {
     registry: instruments.registry,
     journal,
+    demandOn: (post: Post): ExpectedDemand[] => foresight.demandOn(post),
     overrides: () => nodeOverrides.current,
     curveOf: (environment, node) => {
       const machine = estate.clusters.get(environment)?.inventory.nodes.get(node);
       return machine && estate.curves.of(environment, machine);
     },
   });
+  const bulletins = new Bulletins(store, autoscalers.posts);
   const scalers = await prepareScalers(host, environments, {
     store,
     lease,
     estate,
-    observedBootMs: (environment) => observedBootMs(autoscalers.posts, environment),
+    observedBootMs: (environment) => bulletins.of(environment)?.bootMs,
   });
   const catalog = new Catalog(store, environments, scheduler, templates, configuration.notifications);
   const courier = new Courier({
@@ -144,11 +149,24 @@ async function assembleAndRun(
     keepMs: configuration.retention.runs,
     trouble,
   });
+  const foresight = new Foresight(host, {
+    sources: { sql: store.sql, scheduler, metric, limits: room, environments, templates },
+    store,
+    estate,
+    posts: autoscalers.posts,
+    bulletins,
+    scalers,
+    onRelease: () => engine.wake("dispatch"),
+  });
+  environments.steerBy((environment) => foresight.favouredIn(environment));
   const desk = new FrontDesk(store, scheduler, {
     trouble,
     onChange: () => engine.wake("dispatch", "supervise"),
   });
-  const onJobsChanged = (): void => engine.wake("clock", "supervise");
+  const onJobsChanged = (): void => {
+    engine.wake("clock", "supervise");
+    foresight.wake();
+  };
   const services: RunServices = {
     store,
     home: lease.home,
@@ -195,7 +213,19 @@ async function assembleAndRun(
   const url = await listen(app, options.address, configuration.server.tls ? "https" : "http");
   options.onReady({ url, database: store.database.name, tokenFile });
   await Promise.all([
-    engine.run(services, { lease, health, scheduler, queue, retention: configuration.retention }, signal),
+    engine.run(
+      services,
+      {
+        lease,
+        health,
+        scheduler,
+        queue,
+        retention: configuration.retention,
+        onFired: () => foresight.wake(),
+      },
+      signal,
+    ),
+    foresight.run(signal),
     autoscalers.run(signal),
     courier.run(signal),
     accountant.run(signal),

@@ -7,11 +7,12 @@ import { energy } from "./migrations/002-energy.ts";
 import { overrides } from "./migrations/003-overrides.ts";
 import { graphs } from "./migrations/004-graphs.ts";
 import { notifications } from "./migrations/005-notifications.ts";
+import { holds } from "./migrations/006-holds.ts";
 import type { NotificationTables } from "./notification-tables.ts";
 
 export const CORE_SCHEMA: Schema = {
   name: "core",
-  migrations: [first, energy, overrides, graphs, notifications],
+  migrations: [first, energy, overrides, graphs, notifications, holds],
 };
 
 type Flag = 0 | 1;
@@ -102,6 +103,13 @@ export interface Tables extends EnergyTables, NotificationTables {
   decisions: { run: string; task: string; decision: string };
   /** A task's share of an environment's limit. */
   slots: { run: string; task: string; environment: string };
+  /** A queued run waits until `ends_at`, which is never after `window_end`. With no `waits_for`, nothing is chosen yet. */
+  holds: {
+    run: string;
+    window_end: number;
+    ends_at: number;
+    waits_for: "cheapest" | "cleanest" | "node" | null;
+  };
   secrets: { name: string; sealed: string; reach: string; updated_at: number; updated_by: string };
   users: { name: string; password: string; rights: string; created_at: number };
   /** A session has a user, and that user's rights of the moment; any other token has its own. */

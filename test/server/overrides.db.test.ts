@@ -2,7 +2,8 @@ import { expect, test } from "vitest";
 import { ownServer } from "../support/server.ts";
 
 test("overrides need a reason and an operator, expire, and are audited", async (context) => {
-  const server = await ownServer(context);
+  // It has no cluster to look at, so any node may exist.
+  const server = await ownServer(context, { config: { autoscalers: { kubernetes: {} } } });
   const pause = { action: "pause", reason: "an incident", expiresIn: "1h" };
   const [viewer, limited, token] = await Promise.all(
     [{ role: "viewer" }, { role: "operator", jobs: ["a"] }, { role: "operator" }].map((rights, index) =>

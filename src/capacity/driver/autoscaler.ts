@@ -15,6 +15,7 @@ import type { Report } from "../controller/report.ts";
 import { type Step, step } from "../controller/step.ts";
 import type { GroupSpec } from "../group-schema.ts";
 import type { Settings } from "../settings.ts";
+import type { Snapshot } from "../snapshot/snapshot.ts";
 import { Burst } from "./burst.ts";
 import { DecisionLog } from "./decision-log.ts";
 import { Events } from "./events.ts";
@@ -124,6 +125,10 @@ export class Autoscaler {
     // The Lease is let go only when nothing of ours can still take effect.
     await Promise.all([...this.#underway.values(), this.#writing]);
     await this.#leader?.resign().catch(() => undefined);
+  }
+
+  get snapshot(): Snapshot {
+    return this.#view.snapshot;
   }
 
   /** For demand that cannot wait for the next pass. */

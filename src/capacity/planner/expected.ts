@@ -26,8 +26,11 @@ interface Stay {
 const standIns = new LRUCache<string, Pod>({ max: 5000 });
 
 /** A Pod that stands for each of the expected ones. */
-export function standInFor({ name, requests, nodeSelector, tolerations }: ExpectedDemand): Pod {
-  const spec = { containers: [{ resources: { requests } }], nodeSelector, tolerations };
+export function standInFor({ name, requests, nodeSelector, tolerations, nodeAffinity }: ExpectedDemand): Pod {
+  const affinity = nodeAffinity && {
+    nodeAffinity: { requiredDuringSchedulingIgnoredDuringExecution: { nodeSelectorTerms: nodeAffinity } },
+  };
+  const spec = { containers: [{ resources: { requests } }], nodeSelector, tolerations, affinity };
   const key = JSON.stringify(spec);
   const pod = standIns.get(key) ?? (readPod({ metadata: { name, namespace: "(expected)" }, spec }) as Pod);
   standIns.set(key, pod);

@@ -8,7 +8,7 @@ import { errorText } from "../../formats/thrown.ts";
 import type { Term } from "../../store/lease.ts";
 import { listOverrides, type Override, overrideOf } from "../../store/overrides.ts";
 import type { ServiceSpec } from "../settings/sections.ts";
-import { afterWrite, decide, type Observation } from "./controller.ts";
+import { afterWrite, decide } from "./controller.ts";
 import { Memories } from "./memories.ts";
 import { findTarget, keyOf, type LiveHpa, listHpas, writeFloor, writeScale } from "./objects.ts";
 import { listResources, withStatus, writeStatus } from "./resources.ts";
@@ -123,7 +123,7 @@ export class ScalerDriver {
     if (!target) return fail("TargetNotFound", `there is no ${keyOf(scaler.target)}`);
 
     const now = Date.now();
-    const observation: Observation = {
+    const observation = {
       now,
       spec,
       target,

@@ -36,6 +36,8 @@ export interface LiveHpa extends Hpa {
 export interface LiveTarget extends Target {
   version: string | undefined;
   hpas: LiveHpa[];
+  /** What all of its Pods have in common. */
+  pods: { namespace: string; labels: Record<string, string> };
 }
 
 export function keyOf({ namespace, kind, name }: Record<keyof TargetName, string>): string {
@@ -103,6 +105,10 @@ export async function findTarget(
     pod: needsOf(spec.template),
     hpas: hpas.filter(({ scales }) => scales === keyOf(name)),
     keeper: keeperOf(metadata),
+    pods: {
+      namespace: name.namespace,
+      labels: spec.selector.matchLabels ?? spec.template.metadata?.labels ?? {},
+    },
   };
 }
 

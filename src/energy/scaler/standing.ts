@@ -1,6 +1,7 @@
 // How one scaler stands after a pass, for its resource's status and for the API.
 import { type Coming, comingReplicas } from "./coming.ts";
 import type { Decision, Observation, Remark } from "./controller.ts";
+import type { LiveTarget } from "./objects.ts";
 import type { Condition, Status } from "./resources.ts";
 import type { Broken, Scaler } from "./roster.ts";
 import type { Signal } from "./signals.ts";
@@ -16,6 +17,7 @@ export interface ScalerStanding {
   /** For each prospect, whether or not it is followed. */
   ahead?: Coming["steps"];
   coming?: Coming;
+  pods?: LiveTarget["pods"];
   acts: boolean;
 }
 
@@ -36,7 +38,7 @@ export function faulty(scaler: Scaler | Broken, fault: Remark, signal?: Signal):
 export function decided(
   { name, spec }: Scaler,
   signal: Signal,
-  observation: Observation,
+  observation: Observation & { target: LiveTarget },
   { recommended, limits, why, restraint }: Decision,
 ): ScalerStanding {
   const { target, need, lookAheadMs } = observation;
@@ -62,6 +64,7 @@ export function decided(
     lookAheadMs,
     ahead: comingReplicas({ ...observation, need: { ...need, doubt: undefined }, override: undefined }).steps,
     coming: comingReplicas(observation),
+    pods: target.pods,
     acts: !restraint,
   };
 }

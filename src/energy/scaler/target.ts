@@ -1,9 +1,9 @@
 // What the controller knows of a workload and its HPA.
-import type { ExpectedDemand } from "../../contracts/demand.ts";
+import type { Footprint } from "../../contracts/demand.ts";
 import { clamp } from "../model/statistics.ts";
 import type { ScalerSpec } from "./spec.ts";
 
-export type PodNeeds = Pick<ExpectedDemand, "requests" | "nodeSelector" | "tolerations">;
+export type PodNeeds = Footprint;
 
 /** A stored format: the annotation on an HPA whose `minReplicas` is raised. */
 export interface FloorMark {

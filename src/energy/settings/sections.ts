@@ -93,6 +93,8 @@ export const energySections = {
       /** By the name of the environment. */
       clusters: namedEntries(z.string(), section(mapping(siteKeys))).optional(),
       currency: filledText.optional(),
+      /** What counts first for a run that may wait in its window. */
+      prefer: z.enum(["cheapest", "cleanest"]).default("cheapest"),
       curves: z.array(curve).default([]),
       window: positiveDuration
         .refine((ms) => ms >= 1000 && 300_000 % ms === 0, "use 1s to 5m, and a length that divides 5m evenly")

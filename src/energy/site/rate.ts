@@ -11,12 +11,16 @@ const EPOCH_DAY = DAYS.indexOf("thu");
 /** A query's value stands in for so long where a later one is missing. */
 const HOLD_MS = 15 * MINUTE_MS;
 const MOST_POINTS = 3000;
+const DAY_MS = DAY_MINUTES * MINUTE_MS;
+const GUESS_STEP_MS = 5 * MINUTE_MS;
 
 export interface Rate {
   /** Fetches what `at` needs for this range. */
   prepare?(range: TimeRange, signal: AbortSignal): Promise<void>;
   /** `undefined` is unknown. */
   at(time: number): number | undefined;
+  /** For one whose `at` does not know the future: a guess at it. */
+  foresee?(now: number, signal: AbortSignal): Promise<Rate["at"]>;
 }
 
 /** Each entry holds until the next one, round the week. */
@@ -39,7 +43,25 @@ export function queryRate(prometheus: PrometheusClient, query: string, scale = 1
   // Apart, so that an import and the live books cannot push out each other's values.
   let past: [number, number][] = [];
   let recent: [number, number][] = [];
+  const lastDay = { to: 0, values: new Map<number, number>() };
   return {
+    // The next day is taken to be like the last.
+    foresee: async (now, signal) => {
+      const to = now - (now % GUESS_STEP_MS) - GUESS_STEP_MS;
+      if (lastDay.to !== to) {
+        lastDay.to = to;
+        const range = { from: to - DAY_MS + GUESS_STEP_MS, to, stepMs: GUESS_STEP_MS };
+        // An older guess is better than none, which would start every run that waits.
+        const found = await prometheus.series(query, range, signal).catch((error: unknown) => {
+          if (lastDay.values.size === 0) throw error;
+          return [];
+        });
+        const points = found.length === 1 ? (found[0]?.points ?? []) : [];
+        if (points.length > 0)
+          lastDay.values = new Map(points.map(([at, value]) => [at % DAY_MS, value * scale]));
+      }
+      return (time) => lastDay.values.get((time - (time % GUESS_STEP_MS)) % DAY_MS);
+    },
     prepare: async ({ from, to, stepMs }, signal) => {
       // A rate looks back, so each step is asked for just before its end.
       const offset = stepMs - 500;

@@ -12,6 +12,7 @@ import { advance } from "../run/machine.ts";
 import { columnsOf, findRuns } from "../run/records.ts";
 import { isOpen, type Run } from "../run/state.ts";
 import { requestsAfter } from "../triggers/after.ts";
+import { addHolds, firstHold, type Hold } from "./holds.ts";
 import { Ledger } from "./ledger.ts";
 import { claimOf, newRun, type RunRequest } from "./new-run.ts";
 
@@ -25,6 +26,7 @@ export async function admit(transaction: Sql, requests: RunRequest[]): Promise<A
   const ledger = await Ledger.read(transaction, requests);
   const rows: Insertable<Tables["runs"]>[] = [];
   const queued: { id: string; request: RunRequest }[] = [];
+  const holds: Hold[] = [];
   const replaced = new Map<string, string>();
   const ended: [job: string, reason: string][] = [];
 
@@ -88,6 +90,7 @@ export async function admit(transaction: Sql, requests: RunRequest[]): Promise<A
     if (columns.phase === "queued") {
       ledger.add(version.job, run.id, claim);
       queued.push({ id: run.id, request });
+      holds.push(...firstHold(run.id, request.windowEnd, now));
       // The clock ends a job by its date, after the firings that came before that.
       account.ended = endOf(definition, account.runCount + ++account.added, 0);
       if (account.ended !== null) ended.push([version.job, account.ended]);
@@ -99,6 +102,7 @@ export async function admit(transaction: Sql, requests: RunRequest[]): Promise<A
   await ledger.write(transaction);
   await inBatches(rows, (batch) => transaction.insertInto("runs").values(batch).execute());
   await watchRuns(transaction, queued);
+  await addHolds(transaction, holds);
   for (const [job, reason] of ended) await endJob(transaction, job, reason);
   await cancelRuns(transaction, replaced);
   return answers;

@@ -3,6 +3,7 @@ import { errorText } from "../../formats/thrown.ts";
 import { holdsLease, type Term } from "../../store/lease.ts";
 import type { Sql, Store } from "../../store/store.ts";
 import type { Journal } from "../../contracts/journal.ts";
+import { listHeld } from "./holds.ts";
 import { type Claim, type Limits, Occupancy } from "./occupancy.ts";
 
 const CLAIMS_PER_PASS = 25;
@@ -74,7 +75,10 @@ export class Dispatcher {
   async #choose(): Promise<Waiting[]> {
     const occupancy = await Occupancy.read(this.#store.sql, this.#limits);
     const all = [...this.#waiting.values()];
-    const ready = all.filter(({ job, claim }) => "environment" in occupancy.judge(job, claim));
+    const held = await listHeld(this.#store.sql);
+    const ready = all.filter(
+      ({ id, job, claim }) => !held.has(id) && "environment" in occupancy.judge(job, claim),
+    );
     if (ready.length === 0) return [];
     const exceptJobs = new Set(all.map(({ job }) => job));
     for (const { job } of ready) exceptJobs.delete(job);
@@ -83,7 +87,7 @@ export class Dispatcher {
       const chosen: Waiting[] = [];
       for (const waiting of candidates) {
         const verdict = occupancy.judge(waiting.job, waiting.claim);
-        if ("waits" in verdict) continue;
+        if ("waits" in verdict || held.has(waiting.id)) continue;
         occupancy.take(waiting, verdict.environment);
         if (chosen.push(waiting) === CLAIMS_PER_PASS) break;
       }

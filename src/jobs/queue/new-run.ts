@@ -21,6 +21,8 @@ export interface RunRequest {
   /** A second request of the job with the same one gives the first one's run. */
   firing?: string;
   priority?: number;
+  /** It may be held in the queue until then. */
+  windowEnd?: number;
   isBackfill?: boolean;
   /** It is recorded as skipped for this reason. */
   skipped?: string;

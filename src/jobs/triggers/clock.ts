@@ -11,6 +11,7 @@ import { findJobs, type StoredJob } from "../catalog/versions.ts";
 import type { Journal } from "../../contracts/journal.ts";
 import { announceMissedFirings } from "../notify/watch.ts";
 import { admit } from "../queue/admission.ts";
+import { windowEndOf } from "../queue/holds.ts";
 import type { RunRequest } from "../queue/new-run.ts";
 import { type Due, dueFirings, scheduledRequest } from "./firings.ts";
 
@@ -77,7 +78,11 @@ export class Clock {
         resumedAt: job.resumed_at,
         endsAt: job.definition.end.at,
       });
-      return [{ ...due, row, job, requests: due.times.map((time) => scheduledRequest(job, trigger, time)) }];
+      const requests = due.times.map((time) => ({
+        ...scheduledRequest(job, trigger, time),
+        windowEnd: trigger.windowMs ? windowEndOf(time, trigger.windowMs) : undefined,
+      }));
+      return [{ ...due, row, job, requests }];
     } catch (error) {
       this.#resting.set(row.job, now + AFTER_FAILURE_MS);
       this.#journal.error(

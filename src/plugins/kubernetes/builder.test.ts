@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { createBuilder } from "./builder.ts";
-import { labelValue, podName } from "./names.ts";
+import { labelValue } from "../../formats/label.ts";
+import { podName } from "./names.ts";
 import { options } from "./options.ts";
 import { podResources } from "./pod-resources.ts";
 import { jobSettings } from "./settings.ts";

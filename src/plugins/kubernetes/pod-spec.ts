@@ -9,11 +9,13 @@ import type {
   V1VolumeMount,
 } from "@kubernetes/client-node";
 import type { AttemptSpec } from "../../contracts/attempt.ts";
+import { labelValue } from "../../formats/label.ts";
 import { buildProgram, type Program, seconds } from "../script/program.ts";
 import { KEYS } from "../../contracts/pod-keys.ts";
 import type { PodTemplate } from "./builder.ts";
-import { CONTAINER, GATE, labelValue, podName, secretName } from "./names.ts";
+import { CONTAINER, GATE, podName, secretName } from "./names.ts";
 import type { Options } from "./options.ts";
+import { withFavoured } from "./pod-affinity.ts";
 import { literal, SECRET_FILES, splitEnv } from "./pod-env.ts";
 import { podResources } from "./pod-resources.ts";
 import { OWN_DIRECTORY, type PodSettings, WORKSPACE } from "./settings.ts";
@@ -108,7 +110,7 @@ export function buildPod(
       serviceAccountName: settings.serviceAccount,
       imagePullSecrets: settings.imagePullSecrets?.map((secret) => ({ name: secret })),
       nodeSelector: settings.nodeSelector,
-      affinity: settings.affinity,
+      affinity: withFavoured(settings.affinity, spec.favouredNodes),
       tolerations: [
         ...(settings.tolerations ?? []),
         ...(spec.resources.gpu

@@ -4,12 +4,14 @@ import { corePath } from "../../clients/kubernetes/client.ts";
 import { ApiError, statusOf } from "../../clients/kubernetes/errors.ts";
 import { listObjects } from "../../clients/kubernetes/watch.ts";
 import type { AttemptSpec } from "../../contracts/attempt.ts";
+import type { Footprint } from "../../contracts/demand.ts";
 import type { AttemptHandle, EnvRunner, Finding } from "../../contracts/env-runner.ts";
 import { EnvironmentError, failureOf } from "../../contracts/environment-error.ts";
 import type { Json } from "../../contracts/json.ts";
 import type { PluginContext } from "../../contracts/plugin.ts";
 import { errorText } from "../../formats/thrown.ts";
 import { type Cluster, openCluster } from "./cluster.ts";
+import { footprintOf } from "./footprint.ts";
 import { PodHandle } from "./handle.ts";
 import { ownPods, secretName } from "./names.ts";
 import type { Options } from "./options.ts";
@@ -66,6 +68,10 @@ export class KubernetesRunner implements EnvRunner {
     });
     const present = items.filter(({ metadata }) => !metadata?.deletionTimestamp);
     return present.map((pod) => ({ id: viewPod(pod).attempt, ref: refOf(namespace, pod) }));
+  }
+
+  async footprint(spec: AttemptSpec): Promise<Footprint> {
+    return footprintOf(buildPod(spec, { ...this.#options, installation: "", token: "" }).pod);
   }
 
   async diagnose(): Promise<Finding[]> {

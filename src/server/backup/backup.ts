@@ -26,6 +26,7 @@ const KEYS: { [Table in keyof Tables]: (keyof Tables[Table] & string)[] } = {
   run_tasks: ["run", "place"],
   decisions: ["run", "task"],
   slots: ["run", "task"],
+  holds: ["run"],
   secrets: ["name"],
   users: ["name"],
   tokens: ["id"],

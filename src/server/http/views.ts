@@ -6,6 +6,7 @@ import { scheduleKey } from "../../jobs/catalog/lifecycle.ts";
 import { jobInReach, noSuchJob, type StoredJob } from "../../jobs/catalog/versions.ts";
 import type { Trigger } from "../../jobs/file/triggers.ts";
 import { type NotificationRow, notificationsOfRuns } from "../../jobs/notify/outbox.ts";
+import { explainHolds } from "../../jobs/queue/holds.ts";
 import { type Claim, Occupancy } from "../../jobs/queue/occupancy.ts";
 import { type Reach, reaches } from "../../jobs/reach.ts";
 import { readDecisions, withDecisions } from "../../jobs/run/decisions.ts";
@@ -23,9 +24,9 @@ export async function showRuns(
   records: RunRecord[],
 ): Promise<RunShape[]> {
   // Worked out when asked for, since a stored reason would have to be rewritten for every waiting run.
-  const occupancy = records.some(({ phase }) => phase === "queued")
-    ? await Occupancy.read(store.sql, limits)
-    : undefined;
+  const queued = records.filter(({ phase }) => phase === "queued").map(({ id }) => id);
+  const occupancy = queued.length > 0 ? await Occupancy.read(store.sql, limits) : undefined;
+  const holds = await explainHolds(store.sql, queued);
   const energy = await runEnergy.of(records.map(({ run }) => run));
   const asking = records.filter(({ run }) => run.tasks.some(isAsking)).map(({ id }) => id);
   const decisions = groupBy(await readDecisions(store.sql, asking), ({ run }) => run);
@@ -39,7 +40,8 @@ export async function showRuns(
   return records.map(({ run, job, version, priority, phase, claim, cause, cancel_reason, owner, home }) => {
     const view = viewRun(withDecisions(run, decisions.get(run.id) ?? []));
     const verdict = phase === "queued" ? occupancy?.judge(job, JSON.parse(claim) as Claim) : undefined;
-    const waits = verdict && (trouble() ?? ("waits" in verdict ? verdict.waits : undefined));
+    const waits =
+      verdict && (trouble() ?? holds.get(run.id) ?? ("waits" in verdict ? verdict.waits : undefined));
     const stopping = phase === "active" && cancel_reason !== null ? `stopping: ${cancel_reason}` : undefined;
     const isAway = phase === "active" && owner === null && home !== null;
     const away = isAway

@@ -3,8 +3,10 @@ import { replicaCount } from "../../../energy/scaler/spec.ts";
 import { filledText, mapping, positiveDuration } from "../../../formats/fields.ts";
 import { InputError } from "../../../formats/input-error.ts";
 import { Refusal } from "../../../formats/refusal.ts";
+import { suggest } from "../../../formats/suggestion.ts";
 import { timeOrNull } from "../../../formats/time.ts";
 import { clearOverride, listOverrides, type Override, setOverride } from "../../../store/overrides.ts";
+import { nodeNamesIn } from "../../autoscalers.ts";
 import type { Api, Backend } from "../api.ts";
 import { listOf, moment, nothing } from "../shapes.ts";
 import { findScalers } from "./forecast.ts";
@@ -90,10 +92,11 @@ export function overrideRoutes(api: Api, backend: Backend): void {
 }
 
 /** An override that would do nothing is refused, since someone would rely on it. */
-function check({ kind, name, action: wish, replicas }: Override, { scalers }: Backend): void {
+function check({ kind, name, action: wish, replicas }: Override, { scalers, autoscalers }: Backend): void {
   if (kind === "all" && wish === "pin") throw new InputError("everything can be paused, but not pinned");
   if ((kind === "service" && wish === "pin") !== (replicas !== null))
     throw new InputError("`replicas` goes with the pin of a service, and with nothing else");
+  if (kind === "node") checkNode(name, autoscalers);
   if (kind !== "service") return;
   for (const { mode, status, limits: [least, most] = [1, Infinity] } of findScalers(scalers, name)) {
     if (replicas === null) continue;
@@ -109,6 +112,14 @@ function check({ kind, name, action: wish, replicas }: Override, { scalers }: Ba
         `${name} is kept from ${least} to ${most} replicas, by its spec or its HPA`,
       );
   }
+}
+
+function checkNode(name: string, autoscalers: Backend["autoscalers"]): void {
+  if (autoscalers.length === 0)
+    throw new Refusal("conflict", "this would change nothing, since the server has no autoscaler");
+  const known = nodeNamesIn(autoscalers);
+  if (known?.includes(name) === false)
+    throw new Refusal("notFound", `there is no node ${name}; ${suggest(name, known)}`);
 }
 
 function view({
