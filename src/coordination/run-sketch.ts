@@ -80,10 +80,14 @@ export async function sketchRun(
         Boolean(before.needs) === Boolean(task.blocked) &&
         before.places.length === task.environments.length;
       const size = isAsBefore ? before : await sizeOf(version, run, task, parts);
-      if (size) tasks.push({ ...sketchTask(task, size), timedAs, needs: task.blocked ? waitsFor : undefined });
+      if (size)
+        tasks.push({ ...sketchTask(task, size), timedAs, needs: task.blocked ? waitsFor : undefined });
     }
     const hasWork = tasks.length > count;
-    const soFar = worstOf(run, siblings.filter((one) => !isOpen(one)));
+    const soFar = worstOf(
+      run,
+      siblings.filter((one) => !isOpen(one)),
+    );
     fates.set(origin, {
       succeeds: soFar === "succeeded" || (soFar === "skipped" && hasWork),
       hasFailure: isAfterFailure || soFar === "failed",

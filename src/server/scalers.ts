@@ -122,7 +122,7 @@ export async function openForecasts(host: PluginHost): Promise<Map<string, Forec
   return forecasts;
 }
 
-function needsOf({ spec }: V1PodTemplateSpec): PodNeeds {
+export function needsOf({ spec }: V1PodTemplateSpec): PodNeeds {
   const { pods: _itself, cpu = 0, ...others } = requestsOf({ spec } as PodObject);
   return {
     requests: { ...others, cpu: cpu / 1000 },

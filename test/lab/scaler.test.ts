@@ -73,6 +73,33 @@ test.runIf(onLab)(
       }),
     );
 
+    const sync = (manager, flags, ...items) =>
+      ns.kubectl(
+        ["apply", `--field-manager=${manager}`, ...flags, "-f-"],
+        JSON.stringify({ apiVersion: "v1", kind: "List", items }),
+      );
+    const without = ({ spec: { replicas: _replicas, ...spec }, ...object }) => ({ ...object, spec });
+    const annotations = { "ebbtide/drift-ignored": "true" };
+    await Promise.all([
+      sync(
+        "argocd-controller",
+        [],
+        deployment("argo"),
+        without(deployment("argo-free")),
+        deployment("argo-hpa"),
+        hpa("argo-hpa", { annotations }),
+      ),
+      sync(
+        "kustomize-controller",
+        ["--server-side"],
+        deployment("flux"),
+        without(deployment("flux-free")),
+        without(deployment("flux-hpa")),
+        hpa("flux-hpa"),
+      ),
+    ]);
+    const synced = ["argo", "argo-free", "argo-hpa", "flux", "flux-free", "flux-hpa"];
+
     // Prometheus computes this for any time: 10, but 90 for six hours a day, beginning in five to ten minutes.
     const rush = (Math.floor(Date.now() / 300_000) * 300 + 600) % 86_400;
     const load = `vector(10 + 80 * ((time() - ${rush + 1}) % 86400 < bool 21600))`;
@@ -125,6 +152,8 @@ test.runIf(onLab)(
       synced: steady,
       keda: steady,
       zero: steady,
+      gone: steady,
+      ...Object.fromEntries(synced.map((name) => [name, steady])),
       twin: { ...steady, target: { name: "web" } },
       broken: { ...steady, cooldown: "soon" },
       nan: { ...steady, mode: "observe", load: "vector(0) / 0", target: { name: "api" } },
@@ -147,6 +176,12 @@ test.runIf(onLab)(
       "keda floor": [2, undefined],
       plain: 3,
       zero: 0,
+      argo: 1,
+      flux: 1,
+      "argo-free": 3,
+      "flux-free": 3,
+      "argo-hpa floor": [3, 2],
+      "flux-hpa floor": [2, undefined],
     });
     await patch("hpa", "synced", { minReplicas: 2 });
     const settled = await reasons({
@@ -154,6 +189,10 @@ test.runIf(onLab)(
       synced: "Forecast,Trusted,Reverted",
       keda: "Forecast,Trusted,OwnedElsewhere",
       zero: "ScaledToZero,Trusted,ScaledToZero",
+      argo: "Forecast,Trusted,OwnedElsewhere",
+      flux: "Forecast,Trusted,OwnedElsewhere",
+      "flux-hpa": "Forecast,Trusted,OwnedElsewhere",
+      gone: "TargetNotFound,TargetNotFound",
       twin: "Conflict,Conflict",
       broken: "InvalidSpec,InvalidSpec",
       nan: "NoData,NoData,Observing",
@@ -177,7 +216,11 @@ test.runIf(onLab)(
 
     await server.stop("SIGKILL");
     await ns.kubectl(["delete", "energyscaler", "api", "twin"]);
+    watts.close();
     const { stdout } = await server.cli(["doctor"]);
+    expect(stdout).toContain(`/gone: there is no Deployment ${ns.name}/gone`);
+    expect(stdout).toContain("/plain: its forecast cannot be read");
+    expect(stdout).toContain("/flux-hpa: it will only recommend: kustomize-controller sets `minReplicas`");
     expect(stdout).toContain(`the HPA ${ns.name}/api has its floor raised from 2 to 3, by ${ns.name}/api`);
     expect(stdout).not.toMatch(/missing right: .*(horizontal|deployments|energyscalers)/);
     await server.start();

@@ -1,46 +1,64 @@
-// What `doctor` finds of scalers: missing rights, broken ones, and floors that are raised.
+// What `doctor` finds of scalers: missing rights, broken or hindered ones, and floors that are raised.
 import type { KubernetesClient } from "../../clients/kubernetes/client.ts";
 import { isAllowed, type Right } from "../../clients/kubernetes/rights.ts";
 import type { Finding } from "../../contracts/env-runner.ts";
-import { FLOOR_ANNOTATION, type LiveHpa, listHpas } from "../../energy/scaler/objects.ts";
+import { FLOOR_ANNOTATION, findTarget, keyOf, type LiveHpa, listHpas } from "../../energy/scaler/objects.ts";
 import { GROUP, isDefined, listResources } from "../../energy/scaler/resources.ts";
 import { rosterOf, type Scaler } from "../../energy/scaler/roster.ts";
 import { ownMinimum } from "../../energy/scaler/target.ts";
 import { errorText } from "../../formats/thrown.ts";
 import type { Configuration } from "../../server/configuration.ts";
-import { openForecasts } from "../../server/scalers.ts";
+import { needsOf, openForecasts } from "../../server/scalers.ts";
 import type { Workbench } from "../workbench.ts";
 
 const HPAS = { group: "autoscaling", resource: "horizontalpodautoscalers" };
+const ANSWER_MS = 30_000;
+
+interface Sight {
+  client: KubernetesClient;
+  hpas: LiveHpa[] | undefined;
+  failures: ReadonlyMap<string, string>;
+}
 
 /** Floors are looked for in every cluster, since the scaler that raised one may be gone from the configuration. */
 export async function examineScalers(
   { host, environments }: Workbench,
   names: string[],
 ): Promise<{ name: string; findings: Finding[] }[]> {
-  for (const url of (await openForecasts(host)).values()) await url.close();
+  const failures = await tryForecasts(host);
   const reports = names.map(async (name) => {
     // Whether an environment is a cluster, and in reach, is told elsewhere.
     const client = await environments.connect(name).catch(() => undefined);
     if (!client) return { name, findings: [] };
-    const [ofScalers, hpas] = await Promise.all([
-      host.configuration.energySpecs.clusters.includes(name)
-        ? examine(client, name, host.configuration).catch((error: unknown): Finding[] => [
-            { level: "error", message: errorText(error) },
-          ])
-        : [],
-      listHpas(client, "").catch(() => []),
-    ]).finally(() => client.close());
-    return { name, findings: [...ofScalers, ...hpas.flatMap(floorFindings)] };
+    const hpas = await listHpas(client, "").catch(() => undefined);
+    const ofScalers = host.configuration.energySpecs.clusters.includes(name)
+      ? await examine({ client, hpas, failures }, name, host.configuration).catch(
+          (error: unknown): Finding[] => [{ level: "error", message: errorText(error) }],
+        )
+      : [];
+    await client.close();
+    return { name, findings: [...ofScalers, ...(hpas ?? []).flatMap(floorFindings)] };
   });
   return (await Promise.all(reports)).filter(({ findings }) => findings.length > 0);
 }
 
+/** Why each URL that fails does so. */
+async function tryForecasts(host: Workbench["host"]): Promise<Map<string, string>> {
+  const failures = new Map<string, string>();
+  const attempts = [...(await openForecasts(host))].map(async ([name, url]) => {
+    await url.read(AbortSignal.timeout(ANSWER_MS)).catch((error) => failures.set(name, errorText(error)));
+    await url.close();
+  });
+  await Promise.all(attempts);
+  return failures;
+}
+
 async function examine(
-  client: KubernetesClient,
+  sight: Sight,
   environment: string,
   { energySpecs, scaler }: Configuration,
 ): Promise<Finding[]> {
+  const { client } = sight;
   const roster = rosterOf(
     energySpecs.services.filter((service) => service.environment === environment),
     await listResources(client, scaler.class).catch(() => []),
@@ -58,8 +76,28 @@ async function examine(
     if (!(await isAllowed(client, right)))
       findings.push({ level, message, remedy: "deploy/scaler-role.yaml grants it" });
   }
+  for (const one of sound)
+    for (const cause of await obstaclesOf(one, sight))
+      findings.push({ level: "warning", message: `${one.name}: ${cause}` });
   if (findings.length > 0 || sound.length === 0) return findings;
   return [{ level: "ok", message: `it has the rights for ${sound.map(({ name }) => name).join(", ")}` }];
+}
+
+async function obstaclesOf(
+  { spec, target: name }: Scaler,
+  { client, hpas, failures }: Sight,
+): Promise<string[]> {
+  const failure = failures.get(spec.forecast ?? "");
+  const obstacles = failure ? [`its forecast cannot be read: ${failure}`] : [];
+  // What cannot be read is told as a missing right.
+  const around = { hpas: hpas ?? [], needsOf };
+  const target = await findTarget(client, name, around, AbortSignal.timeout(ANSWER_MS)).catch(() => null);
+  if (target === undefined) obstacles.push(`there is no ${keyOf(name)}`);
+  if (!target || !hpas || spec.mode !== "act") return obstacles;
+  // Only a server knows whether a raised floor is its own, and those are listed anyway.
+  const [hpa] = target.hpas;
+  const keeper = hpa ? !hpa.found && hpa.keeper : target.keeper;
+  return keeper ? [...obstacles, `it will only recommend: ${keeper}`] : obstacles;
 }
 
 function rightsOf({ spec, target: { namespace, kind }, resource }: Scaler): Right[] {

@@ -12,6 +12,7 @@ import { afterWrite, decide } from "./controller.ts";
 import { Memories } from "./memories.ts";
 import { findTarget, keyOf, type LiveHpa, listHpas, writeFloor, writeScale } from "./objects.ts";
 import { listResources, withStatus, writeStatus } from "./resources.ts";
+import { beforeWrite } from "./rivals.ts";
 import { type Broken, rosterOf, type Scaler } from "./roster.ts";
 import { type Signal, type SignalSources, Signals } from "./signals.ts";
 import { needOf } from "./sizing.ts";
@@ -139,7 +140,7 @@ export class ScalerDriver {
     if (!action || !term || spec.mode !== "act") return decided(scaler, heard, observation, decision);
     try {
       const [hpa] = target.hpas;
-      await this.#memories.intendToAct();
+      await this.#memories.intend(name, beforeWrite(memory, action));
       term.check();
       if (hpa) await writeFloor(client, hpa, { own: action.own, set: action.to, by: name, holder });
       else await writeScale(client, scaler.target, target, action.to);

@@ -1,4 +1,5 @@
 // What the controller remembers of each scaler in a cluster. Its dealings with other writers are stored.
+import pLimit from "p-limit";
 import { readSetting, writeSetting } from "../../store/settings.ts";
 import type { Sql } from "../../store/store.ts";
 import { type Memory, NEW_MEMORY } from "./controller.ts";
@@ -14,6 +15,7 @@ export async function hasActedIn(sql: Sql, environment: string): Promise<boolean
 export class Memories {
   readonly #sql: Sql;
   readonly #setting: string;
+  readonly #inTurn = pLimit(1);
   #known = new Map<string, Memory>();
   #writer: string | undefined;
   #stored: string | undefined;
@@ -45,8 +47,10 @@ export class Memories {
     this.#known.set(name, memory);
   }
 
-  async intendToAct(): Promise<void> {
-    if (!this.hasActed) await this.#store();
+  /** Before a write to the cluster. */
+  async intend(name: string, memory: Memory): Promise<void> {
+    this.keep(name, memory);
+    await this.#inTurn(() => this.#store());
   }
 
   /** `names` are all the scalers that there are, if that is known. */

@@ -9,12 +9,12 @@ import * as z from "zod";
 import type { KubernetesClient } from "../../clients/kubernetes/client.ts";
 import { listObjects } from "../../clients/kubernetes/watch.ts";
 import { parseQuantity } from "../../formats/quantity.ts";
+import { syncOf } from "./gitops.ts";
 import type { ScalerSpec } from "./spec.ts";
 import type { FloorMark, Hpa, PodNeeds, Target } from "./target.ts";
 
 export const FLOOR_ANNOTATION = "ebbtide/floor";
 const HPAS = "horizontalpodautoscalers";
-const GITOPS = /^(argocd|kustomize-controller|helm-controller|fleetagent)/;
 
 const floorMark = z.object({ own: z.int().min(0), set: z.int().min(0), by: z.string(), holder: z.string() });
 
@@ -61,6 +61,7 @@ function readHpa({ metadata = {}, spec }: V2HorizontalPodAutoscaler, holder: str
     spec?.metrics
       ?.map(({ resource, containerResource }) => resource ?? containerResource)
       .find((metric) => metric?.name === "cpu")?.target ?? {};
+  const min = spec?.minReplicas ?? 1;
   const cores = parseQuantity(averageValue);
   const stranger = found === "unreadable" ? "cannot be read" : "is another installation's";
   return {
@@ -69,7 +70,7 @@ function readHpa({ metadata = {}, spec }: V2HorizontalPodAutoscaler, holder: str
     uid,
     version: metadata.resourceVersion,
     scales: keyOf({ kind: "", name: "", ...spec?.scaleTargetRef, namespace }),
-    min: spec?.minReplicas ?? 1,
+    min,
     max: spec?.maxReplicas ?? 1,
     cpuTarget: averageUtilization ? { share: averageUtilization / 100 } : cores ? { cores } : undefined,
     found,
@@ -78,7 +79,7 @@ function readHpa({ metadata = {}, spec }: V2HorizontalPodAutoscaler, holder: str
       ? `the ${owner.kind} ${owner.name} owns the HPA ${name}`
       : found && !isOurs
         ? `the annotation ${FLOOR_ANNOTATION} of the HPA ${name} ${stranger}`
-        : undefined,
+        : syncOf(metadata, "minReplicas", min),
   };
 }
 
@@ -104,7 +105,7 @@ export async function findTarget(
     replicas: spec.replicas ?? 1,
     pod: needsOf(spec.template),
     hpas: hpas.filter(({ scales }) => scales === keyOf(name)),
-    keeper: keeperOf(metadata),
+    keeper: keeperOf(metadata, spec.replicas ?? 1),
     pods: {
       namespace: name.namespace,
       labels: spec.selector.matchLabels ?? spec.template.metadata?.labels ?? {},
@@ -112,15 +113,9 @@ export async function findTarget(
   };
 }
 
-function keeperOf({ ownerReferences = [], managedFields = [] }: V1ObjectMeta): string | undefined {
-  const owner = ownerReferences.find(({ controller }) => controller);
-  if (owner) return `the ${owner.kind} ${owner.name} owns the workload`;
-  const tool = managedFields.find(
-    ({ manager = "", fieldsV1 }) =>
-      GITOPS.test(manager) &&
-      (fieldsV1 as Record<string, Record<string, object>> | undefined)?.["f:spec"]?.["f:replicas"],
-  );
-  return tool && `${tool.manager} sets its \`replicas\`; take the field out of the manifest`;
+function keeperOf(metadata: V1ObjectMeta, replicas: number): string | undefined {
+  const owner = metadata.ownerReferences?.find(({ controller }) => controller);
+  return owner ? `the ${owner.kind} ${owner.name} owns the workload` : syncOf(metadata, "replicas", replicas);
 }
 
 /** The floor and its mark change together, and only if the HPA is as it was read. */

@@ -1,5 +1,5 @@
 // Notices another writer of the same field, so that the scaler gives way rather than fight.
-import type { Observation } from "./controller.ts";
+import type { Action, Memory, Observation } from "./controller.ts";
 import { ownMinimum } from "./target.ts";
 
 const GIVE_WAY_MS = 86_400_000;
@@ -12,6 +12,8 @@ export interface Dealings {
   spec: string;
   /** The value from before the scaler's first write, and its latest. */
   written?: { own: number; set: number };
+  /** A write that was begun, and of which it is not known that it took effect. */
+  intended?: Dealings["written"];
   /** When others have lately changed what it wrote. */
   changes: number[];
   gaveWayAt?: number;
@@ -25,8 +27,10 @@ export function noteRivals(
   const level = hpa?.min ?? target.replicas;
   const about = { uid: hpa?.uid ?? target.uid, spec: JSON.stringify(spec) };
   const isSame = earlier?.uid === about.uid;
-  const kept = isSame && earlier.spec === about.spec ? earlier : { ...about, changes: [] };
-  const remembered = isSame && spec.mode === "act" && (hpa || level > 0) ? earlier.written : undefined;
+  const kept =
+    isSame && earlier.spec === about.spec ? { ...earlier, intended: undefined } : { ...about, changes: [] };
+  const latest = earlier?.intended?.set === level ? earlier.intended : earlier?.written;
+  const remembered = isSame && spec.mode === "act" && (hpa || level > 0) ? latest : undefined;
   // The mark is the truth, but a writer that replaces the whole HPA takes it away.
   const written = hpa?.mark ?? remembered;
   if (!written || written.set === level) {
@@ -41,6 +45,14 @@ export function noteRivals(
   const givesWay = level === written.own || changes.length >= RESTLESS.changes;
   const dealings = { ...kept, written: undefined, changes, ...(givesWay && { gaveWayAt: now }) };
   return { dealings, own: level };
+}
+
+/** So that a write whose answer is lost, or that the server does not outlive, is not taken for a rival's. */
+export function beforeWrite(memory: Memory, { from, to, own }: Action): Memory {
+  const { dealings } = memory;
+  return dealings && from !== to
+    ? { ...memory, dealings: { ...dealings, intended: { own, set: to } } }
+    : memory;
 }
 
 export function rivalUntil({ gaveWayAt = -Infinity }: Dealings, now: number): number | undefined {
