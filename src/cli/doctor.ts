@@ -8,6 +8,7 @@ import { loadConfiguration } from "../server/configuration.ts";
 import type { Environments } from "../server/environments.ts";
 import { examineAutoscaler } from "./autoscaler/examine.ts";
 import { examineEnergy } from "./energy/examine.ts";
+import { examineBucket } from "./files/examine.ts";
 import { examineDestinations } from "./notify/examine.ts";
 import { examineScalers } from "./scaler/examine.ts";
 import { type GlobalOptions, print, printJson } from "./terminal.ts";
@@ -46,7 +47,9 @@ export default async function doctor(_operands: string[], options: Options): Pro
         onlyTested: options.environment !== undefined,
       }),
     ]);
-    return { environments: ofEnvironments, autoscalers, ...energy, scalers, destinations };
+    const hasBucket = host.configuration.files.s3 && !options.environment;
+    const files = hasBucket ? [{ name: "s3", findings: await examineBucket(host) }] : [];
+    return { environments: ofEnvironments, autoscalers, ...energy, scalers, destinations, files };
   });
   const reports = [
     ...found.environments,
@@ -55,6 +58,7 @@ export default async function doctor(_operands: string[], options: Options): Pro
     ...found.energy.map((report) => ({ ...report, name: `energy: ${report.name}` })),
     ...found.scalers.map((report) => ({ ...report, name: `the scalers of ${report.name}` })),
     ...found.destinations.map((report) => ({ ...report, name: `the destination ${report.name}` })),
+    ...found.files.map((report) => ({ ...report, name: `files: ${report.name}` })),
   ];
   const healthy = reports.every(({ findings }) => findings.every(({ level }) => level !== "error"));
   if (options.json) printJson({ healthy, ...found });

@@ -9,16 +9,17 @@ import { type GlobalOptions, printJson } from "./terminal.ts";
 interface Options extends GlobalOptions {
   follow?: boolean;
   task?: string;
+  service?: string;
   step?: string;
   attempt?: string;
 }
 
 export default async function logs(
   [id = ""]: string[],
-  { follow, task, step, attempt, json }: Options,
+  { follow, task, service, step, attempt, json }: Options,
 ): Promise<number> {
   const api = new ApiClient();
-  const query = { task, step, attempt };
+  const query = { task, service, step, attempt };
   process.stdout.on("error", (error) => process.exit(errorCode(error) === "EPIPE" ? 0 : 1));
   if (follow) {
     // A wrong address should fail at once, and only a later loss be waited out.

@@ -12,6 +12,7 @@ import { loadConfiguration } from "../server/configuration.ts";
 import type { Environments } from "../server/environments.ts";
 import { readParamFlags } from "./flags.ts";
 import { Approvals } from "./run/approvals.ts";
+import { type FileFlags, handOverArtifacts, openRunFiles, replaceCheckouts } from "./run/files.ts";
 import { watchInterrupts } from "./run/interrupts.ts";
 import { LogPrinter } from "./run/log-printer.ts";
 import { prepareRun } from "./run/prepare.ts";
@@ -25,7 +26,7 @@ import { withWorkbench } from "./workbench.ts";
 const PATIENCE_MS = 10_000;
 const PERSISTENCE_MS = 45_000;
 
-interface Options extends GlobalOptions {
+interface Options extends GlobalOptions, FileFlags {
   environment?: string;
   param?: string[];
   approve?: string[];
@@ -34,9 +35,11 @@ interface Options extends GlobalOptions {
 export default async function run([file = ""]: string[], options: Options): Promise<number> {
   const document = await YamlDocument.read(file);
   const job = await readJob(document);
+  if (options.checkout !== undefined) replaceCheckouts(job);
   const params = resolveParams(job.params, readParamFlags(options.param));
 
   return await withWorkbench(await loadConfiguration(options.config), async (bench) => {
+    const files = await openRunFiles(bench, options);
     const prepared = await prepareRun({ document, job, params, environment: options.environment }, bench);
     const approvals = new Approvals(prepared.run, options.approve);
     const warnings = prepared.warnings.map((warning) => formatDiagnostic(document.locate(warning)));
@@ -45,8 +48,11 @@ export default async function run([file = ""]: string[], options: Options): Prom
     const output = options.json ? process.stderr : process.stdout;
     const printer = new LogPrinter(output);
     const room = await RunRoom.open(prepared.run, bench);
-    const report = (before: Run, after: Run): void =>
+    const log = new RunPrinter(printer, job, () => driver.run);
+    const report = (before: Run, after: Run): void => {
+      for (const change of changesOf(before, after)) log.showServices(change);
       describeChange(before, after).forEach((line) => printer.note(line));
+    };
     report({ ...prepared.run, tasks: [] }, prepared.run);
     const driver: RunDriver = new RunDriver(prepared.run, {
       ...prepared.ports,
@@ -57,7 +63,8 @@ export default async function run([file = ""]: string[], options: Options): Prom
       },
       awaitRoom: (task, signal) => room.take(task, signal),
       awaitDecision: (task, until, signal) => approvals.decide(task, until, signal),
-      log: new RunPrinter(printer, job, () => driver.run),
+      log,
+      files,
       notify: (message) => printer.note(message),
       patienceMs: PATIENCE_MS,
       persistenceMs: PERSISTENCE_MS,
@@ -77,6 +84,8 @@ export default async function run([file = ""]: string[], options: Options): Prom
     } finally {
       interrupts.stop();
     }
+    const ofArtifacts = await handOverArtifacts(driver.run, files, options.artifacts);
+    if (ofArtifacts !== undefined) printer.note(ofArtifacts);
     printer.note(describeEnd(driver.run, Date.now()));
     if (interrupts.writeFailure())
       throw new Error(`the output could not be written: ${errorText(interrupts.writeFailure())}`);

@@ -95,6 +95,7 @@ function describe(run: RunShape, tasks: Task[]): string {
     ["scheduled", shortTime(run.scheduledAt)],
     ...(run.energy ? [["energy", describeEnergy(run.energy)]] : []),
     ...Object.entries(run.params).map(([name, value]) => ["parameter", `${name}=${value}`]),
+    ...run.checkouts.map(({ repo, ref, commit }) => ["checkout", `${repo} at ${ref}: ${commit}`]),
     ...tasks.flatMap((task) =>
       factsOf(task).map(([kind, text]) => [kind, isGraph ? `[${task.name}] ${text}` : text]),
     ),
@@ -117,10 +118,13 @@ function describe(run: RunShape, tasks: Task[]): string {
 
 function factsOf({ approval, outputs, attempts }: Task): [kind: string, text: string][] {
   const { verdict, by, comment } = approval?.decision ?? {};
+  const { artifacts, caches = [] } = attempts.at(-1) ?? {};
   const decision = verdict === "expired" ? verdict : `${verdict} by ${by}${comment ? `: ${comment}` : ""}`;
   return [
     ...(verdict ? [decision] : []).map((text): [string, string] => ["approval", text]),
     ...Object.entries(outputs).map(([name, value]): [string, string] => ["output", `${name}=${value}`]),
+    ...caches.map((status): [string, string] => ["cache", status]),
+    ...(artifacts ? [formatBytes(artifacts.bytes)] : []).map((size): [string, string] => ["artifacts", size]),
     ...attempts.flatMap(({ warnings }) => warnings.map((warning): [string, string] => ["warning", warning])),
   ];
 }

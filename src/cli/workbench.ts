@@ -9,6 +9,8 @@ import { PluginHost } from "../server/plugin-host.ts";
 export interface Workbench {
   host: PluginHost;
   environments: Environments;
+  /** Removed when the command ends. */
+  stateDirectory: string;
 }
 
 /** Sets the plugins up for one command. It is an installation of its own, so it never touches a server's work. */
@@ -22,7 +24,7 @@ export async function withWorkbench<T>(
     stateDirectory,
   });
   try {
-    return await use({ host, environments: new Environments(host) });
+    return await use({ host, environments: new Environments(host), stateDirectory });
   } finally {
     await host.close();
     await rm(stateDirectory, { recursive: true, force: true });

@@ -1,5 +1,5 @@
 import type { EnvBuilder } from "../contracts/env-builder.ts";
-import type { EnvRunner } from "../contracts/env-runner.ts";
+import type { EnvRunner, RunnerFeature } from "../contracts/env-runner.ts";
 import type { Plugin } from "../contracts/plugin.ts";
 
 /** The named environments, as the core sees them. */
@@ -12,6 +12,7 @@ export interface EnvironmentSet {
   /** Changes when the environment's configuration does. */
   optionsDigest(name: string): string;
   usesOwnMachine(name: string): Promise<boolean>;
+  featuresOf(name: string): Promise<RunnerFeature[]>;
   builderPlugin(name: string): Promise<Plugin<"envBuilder">>;
   builder(name: string): Promise<EnvBuilder>;
   runner(name: string): Promise<EnvRunner>;

@@ -8,6 +8,7 @@ import { isMapping } from "../formats/validation.ts";
 import { YamlDocument } from "../formats/yaml-document.ts";
 import { directorySchema } from "../jobs/notify/directory.ts";
 import { autoscalersIn, capacitySections, checkCapacity } from "./capacity-sections.ts";
+import { filesSection } from "./file-settings.ts";
 import { checkForecastNames, scalerSection } from "./scaler-section.ts";
 import { serverSections } from "./settings.ts";
 
@@ -45,6 +46,7 @@ export const configurationSchema = mapping({
     }),
   ),
   ...serverSections,
+  files: filesSection,
   notifications: directorySchema,
   ...capacitySections,
   ...energySections,

@@ -24,7 +24,9 @@ export class DataDirectory {
         : resolve(flag);
   }
 
-  file(name: "ebbtide.db" | "plugins" | "server.lock" | "server-id" | "secret.key" | "admin-token"): string {
+  file(
+    name: "ebbtide.db" | "files" | "plugins" | "server.lock" | "server-id" | "secret.key" | "admin-token",
+  ): string {
     return join(this.path, name);
   }
 

@@ -1,6 +1,7 @@
 import type { Scheduler } from "../contracts/scheduler.ts";
 import type { Queue } from "../contracts/queue.ts";
 import { errorText } from "../formats/thrown.ts";
+import { applyFileRetention } from "../jobs/files/retention.ts";
 import { applyRetention } from "../jobs/history/retention.ts";
 import { Dispatcher } from "../jobs/queue/dispatcher.ts";
 import type { RunServices } from "../jobs/run/stored-ports.ts";
@@ -25,6 +26,7 @@ const EVERY_MS = {
   sweep: 30_000,
   templates: 1000,
   retention: 30_000,
+  files: 300_000,
   memory: 15_000,
 };
 
@@ -95,6 +97,7 @@ export class Engine {
       memory: () => memory.pass(),
       sweep: () => sweeper.pass(),
       templates: () => services.templates.removeUnused((error) => complain("templates", error)),
+      files: () => applyFileRetention(store.sql, services.files, retention),
       retention: async () => {
         await applyRetention(store.sql, services, retention, signal);
         await forgetAuditBefore(store.sql, Math.max(0, Date.now() - retention.audit));

@@ -2,7 +2,7 @@ import type { KubernetesClient } from "../clients/kubernetes/client.ts";
 import type { Connection } from "../clients/kubernetes/connection.ts";
 import type { FavouredNode } from "../contracts/demand.ts";
 import type { EnvBuilder } from "../contracts/env-builder.ts";
-import type { EnvRunner } from "../contracts/env-runner.ts";
+import type { EnvRunner, RunnerFeature } from "../contracts/env-runner.ts";
 import type { Plugin } from "../contracts/plugin.ts";
 import { digestOf } from "../formats/digest.ts";
 import { InputError } from "../formats/input-error.ts";
@@ -57,6 +57,10 @@ export class Environments implements EnvironmentSet {
 
   async usesOwnMachine(name: string): Promise<boolean> {
     return (await this.#host.load(this.#use("envRunner", name))).usesOwnMachine === true;
+  }
+
+  async featuresOf(name: string): Promise<RunnerFeature[]> {
+    return (await this.#host.load(this.#use("envRunner", name))).features ?? [];
   }
 
   builderPlugin(name: string): Promise<Plugin<"envBuilder">> {

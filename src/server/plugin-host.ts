@@ -9,6 +9,7 @@ import { errorText } from "../formats/thrown.ts";
 import { loadPlugin, PluginLoadError } from "../plugins/loader/load.ts";
 import { checkOptions, readOptions } from "../plugins/loader/options.ts";
 import type { Configuration } from "./configuration.ts";
+import { bucketSchema } from "./file-settings.ts";
 import { createGuarded } from "./plugin-guard.ts";
 
 /** One use of a plugin, as the configuration states it. */
@@ -149,6 +150,9 @@ export class PluginHost {
     }
     for (const name of Object.keys(this.configuration.providers)) await this.check(this.providerUse(name));
     for (const name of Object.keys(this.configuration.meters)) await this.check(this.meterUse(name));
+    const { s3 } = this.configuration.files;
+    const ofBucket = s3 ? (await checkOptions({ options: bucketSchema }, s3)).problems : [];
+    if (ofBucket.length > 0) throw this.#refuse(under(["files", "s3"], ofBucket));
     for (const key of ["prometheus", "pushgateway"] as const) {
       const written = this.configuration.energy[key];
       if (!written) continue;

@@ -12,6 +12,7 @@ import { errorCode, errorText } from "../formats/thrown.ts";
 import { Catalog } from "../jobs/catalog/catalog.ts";
 import type { JobFile } from "../jobs/catalog/draft.ts";
 import { Templates } from "../jobs/catalog/templates.ts";
+import { checkoutKey } from "../jobs/files/store.ts";
 import { Courier } from "../jobs/notify/courier.ts";
 import { FrontDesk } from "../jobs/queue/front-desk.ts";
 import { Room } from "../jobs/queue/room.ts";
@@ -33,6 +34,7 @@ import { openEstate } from "./energy/estate.ts";
 import { Engine } from "./engine.ts";
 import { Environments } from "./environments.ts";
 import { Foresight } from "./foresight.ts";
+import { openFiles } from "./file-store.ts";
 import { Health } from "./health.ts";
 import type { Api } from "./http/api.ts";
 import { buildApp } from "./http/app.ts";
@@ -95,6 +97,9 @@ async function assembleAndRun(
     await host.create(host.useOf("queue")),
     await host.create(host.useOf("scheduler")),
   ];
+
+  const files = await openFiles(host, data);
+  atEnd(() => files.store.close?.());
 
   const lease = new Lease(store, await data.id());
   await lease.renew();
@@ -177,6 +182,7 @@ async function assembleAndRun(
     vault,
     log,
     metric,
+    files,
     journal,
     trouble,
     logCapBytes: configuration.retention.logPerRun,
@@ -184,6 +190,9 @@ async function assembleAndRun(
       instruments.countResult(run);
       journal.info({ job: run.job, run: run.id, ...runStanding(run) }, "a run has ended");
       engine.wake("dispatch");
+      // Retention removes what this misses.
+      for (const { commit } of run.checkouts ?? [])
+        void files.store.remove(checkoutKey(run.id, commit)).catch(() => undefined);
       courier.wake();
     },
   };

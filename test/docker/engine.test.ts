@@ -7,6 +7,7 @@ import { finish, readUntil, Trial } from "../../src/plugins/conformance/env-runn
 import plugins from "../../src/plugins/docker/index.ts";
 import { ebbtide, eventually, folder, runJob, steps } from "../support/cli.ts";
 import { containersOf, engine, HOST, IMAGE, REGISTRY, uniqueName } from "../support/docker.ts";
+import { handOnOddFiles, linesOf, ODD_FILES } from "../support/odd-files.ts";
 import { ownServer } from "../support/server.ts";
 
 const [, runner] = plugins;
@@ -162,6 +163,17 @@ describe.concurrent("the commands", () => {
       1,
       expect.stringMatching(/docker\n +ok +\w+ \S+ answers[^]*away\n +error +cannot reach.*DOCKER_HOST/),
     ]);
+  });
+
+  test("hands files on, and shows a service's last words when a task fails", async ({ expect }) => {
+    const command = ["sh", "-c", "echo no tables; exec httpd -f -p 80"];
+    const last = { needs: "read", services: { db: { image: IMAGE, command, port: 80 } }, ...steps("exit 4") };
+    const ran = await runJob(
+      { environment: "docker", image: IMAGE, tasks: { ...handOnOddFiles, last } },
+      { env },
+    );
+    const stderr = expect.stringContaining("[last] service db: no tables");
+    expect(ran).toMatchObject({ code: 4, stdout: linesOf("read", ODD_FILES), stderr });
   });
 
   test("a server that is killed attaches again", async ({ expect, onTestFinished }) => {

@@ -1,7 +1,12 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { S3 } from "@aws-sdk/client-s3";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { providerCases } from "../../src/plugins/conformance/index.ts";
+import { eventually, steps } from "../support/cli.ts";
 import { openAws } from "../support/fake-aws.ts";
 import { startMoto } from "../support/moto.ts";
+import { ownServer } from "../support/server.ts";
 
 let moto;
 // The first run installs it.
@@ -84,4 +89,46 @@ test("sees a desired capacity that was set by hand", async () => {
     instances.map(({ id }) => id),
   );
   expect([await moto.desired(name), await moto.instances(name)]).toEqual([0, []]);
+});
+
+test("keeps a server's files in S3, whole or not at all, until they expire", async (context) => {
+  const credentials = { accessKeyId: "testing", secretAccessKey: "testing" };
+  const client = new S3({ endpoint: moto.endpoint, region: "us-east-1", credentials, forcePathStyle: true });
+  const bucket = { Bucket: "files" };
+  const keys = async () => ((await client.listObjectsV2(bucket)).Contents ?? []).map(({ Key }) => Key);
+  await client.createBucket(bucket);
+  await client.putObject({ ...bucket, Key: "ebbtide/other/artifacts/run/a.tar", Body: "another's" });
+  const s3 = {
+    bucket: "files",
+    endpoint: moto.endpoint,
+    credentials: { accessKeyId: "testing", secretAccessKey: { secret: "KEY" } },
+  };
+  const config = { files: { s3, maxSize: "15M" } };
+  const server = await ownServer(context, { config, env: { ...moto.env, KEY: "testing" } });
+  const fill = "head -c 12000000 /dev/urandom > big; cksum big > sum";
+  const tasks = {
+    make: { artifacts: ["big", "sum"], ...steps(fill) },
+    check: {
+      needs: "make",
+      artifacts: ["big", "more"],
+      ...steps("cksum big | cmp - sum; cp big more; echo same"),
+    },
+  };
+  await server.put("job", { tasks });
+  const { id } = await server.reaches(await server.startRun("job"), "failed", /check: .*more takes it past/);
+  expect(await server.log(id)).toBe("[check] same\n");
+  const archive = await server.fetch(`GET runs/${id}/artifacts/archive`);
+  expect((await archive.arrayBuffer()).byteLength).toBeGreaterThan(12e6);
+  expect([(await keys()).length, (await client.listMultipartUploads(bucket)).Uploads]).toEqual([
+    2,
+    undefined,
+  ]);
+  expect((await server.cli(["doctor"])).stdout).toMatch(/files: s3\n +ok/);
+
+  writeFileSync(
+    join(server.cwd, "ebbtide.yaml"),
+    JSON.stringify({ ...config, retention: { artifacts: "1ms" } }),
+  );
+  await server.restart();
+  await eventually(async () => expect(await keys()).toEqual(["ebbtide/other/artifacts/run/a.tar"]));
 });

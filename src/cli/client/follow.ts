@@ -15,7 +15,7 @@ export async function followRun(
   api: ApiClient,
   { id, tasks }: RunShape,
   output: Writable,
-  window: { task?: string; step?: string; attempt?: string } = {},
+  window: { task?: string; service?: string; step?: string; attempt?: string } = {},
 ): Promise<RunShape> {
   const printer = new LogPrinter(output);
   const pauses = new Backoff(250, 5000);

@@ -18,6 +18,8 @@ export function describeChange(before: Run, after: Run): string[] {
   const lines = changesOf(before, after).flatMap((change) =>
     describeTask(after, change).map((line) => `${labelOf(after, change.task.name)}${line}`),
   );
+  for (const { repo, ref, commit } of after.checkouts?.slice(before.checkouts?.length) ?? [])
+    lines.push(`checked out ${repo} at ${ref}: ${commit}`);
   if (!after.cancelled || before.cancelled) return lines;
   return [`${after.cancelled.reason}; stopping (Ctrl-C again leaves at once)`, ...lines];
 }
@@ -49,6 +51,10 @@ function describeAttempt(task: TaskRun, attempt: Attempt, was: Attempt | undefin
       `attempt ${attempt.number}: ${attemptStanding(attempt).reason}; trying again in ${pause}`,
     ];
   }
+  const caches = (attempt.files?.caches ?? []).flatMap(({ status }, index) =>
+    status === was?.files?.caches?.[index]?.status ? [] : [`cache ${status}`],
+  );
+  if (caches.length > 0) return caches;
   if (attempt.placed && !was?.placed && task.environments.length > 1)
     return [`running in ${attempt.placed.environment}`];
   if (attempt.reason === undefined || attempt.reason === was?.reason) return [];

@@ -1,11 +1,13 @@
 import type { LogKey } from "../../contracts/log.ts";
 import type { LogBatch } from "../../contracts/log-entry.ts";
 import type { Job } from "../../jobs/file/job.ts";
-import { positionOf } from "../../jobs/run/id.ts";
-import { definitionOf, type Run } from "../../jobs/run/state.ts";
+import { isServiceLog, positionOf, serviceLogId } from "../../jobs/run/id.ts";
+import { definitionOf, newlyEnded, type Run, type TaskChange } from "../../jobs/run/state.ts";
+import { attemptStanding } from "../../jobs/run/status.ts";
 import { stepsOf } from "../../jobs/run/task-plan.ts";
 import { factsOf } from "../../jobs/run/upstream.ts";
 import type { LogPrinter } from "./log-printer.ts";
+import { ServiceTails } from "./service-logs.ts";
 
 const NEWLINE = 10;
 // A line is held until it is whole, so that tasks do not mix. A longer one is broken.
@@ -16,6 +18,7 @@ export class RunPrinter {
   readonly #printer: LogPrinter;
   readonly #run: () => Run;
   readonly #job: Job;
+  readonly #services = new ServiceTails();
   readonly #unfinished = new Map<string, Buffer>();
 
   constructor(printer: LogPrinter, job: Job, run: () => Run) {
@@ -25,6 +28,7 @@ export class RunPrinter {
   }
 
   async append(key: LogKey, { entries }: LogBatch): Promise<void> {
+    if (isServiceLog(key.attempt)) return this.#services.append(key.attempt, { entries });
     const task = this.#run().tasks[positionOf(key.attempt)];
     const note = (text: string): void => this.#printer.note(`${this.#labelOf(key)}${text}`);
     for (const entry of entries) {
@@ -39,12 +43,26 @@ export class RunPrinter {
     }
   }
 
+  /** A service's last words often say why its attempt has failed. */
+  showServices(change: TaskChange): void {
+    const { name, services = [] } = change.task;
+    for (const attempt of newlyEnded(change)) {
+      for (const service of services) {
+        const lines = this.#services.take(serviceLogId(attempt.id, service));
+        if (attemptStanding(attempt).status !== "failed") continue;
+        for (const line of lines)
+          this.#printer.note(`${labelOf(this.#run(), name)}service ${service}: ${line}`);
+      }
+    }
+  }
+
   async resume(): Promise<undefined> {
     return undefined;
   }
 
   /** Keeps one step's last line apart from the next step's first. */
   async finish(key: LogKey): Promise<void> {
+    if (isServiceLog(key.attempt)) return;
     if (this.#unfinished.has(key.attempt)) await this.#write(key, Uint8Array.of(NEWLINE));
     await this.#printer.finish();
   }

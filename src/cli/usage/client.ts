@@ -80,9 +80,19 @@ function addRunCommands(program: Command): void {
     .argument("<run>")
     .option("-f, --follow", "until the run ends")
     .option("--task <task>", "only this task, or this matrix")
+    .option("--service <name>", "this service's log, in place of the steps'")
     .option("--step <n>", "only this step")
     .option("--attempt <n>", "only this attempt")
     .action(action(() => import("../logs.ts")));
+
+  program
+    .command("artifacts")
+    .description("list a run's artifacts, or download them")
+    .argument("<run>")
+    .argument("[task]", "only this task, or this matrix")
+    .option("-o, --output <folder>", "unpack them there; with -, print one task's tar archive")
+    .option("--attempt <n>", "this attempt's, in place of the last one's")
+    .action(action(() => import("../artifacts.ts")));
 
   program
     .command("search")

@@ -10,6 +10,9 @@ export function addStandaloneCommands(program: Command): void {
     .option("-e, --environment <name>", "run there, in place of the job's own environment")
     .option("-p, --param <name=value>", "a parameter's value; repeat it for each", collect)
     .option("--approve <task>", "give this task's approval ahead; repeat it for more", collect)
+    .option("--checkout <folder>", "send this folder, as it is now, in place of the job's checkout")
+    .option("--artifacts <folder>", "put the artifacts there")
+    .option("--cache <folder>", "keep caches there; without it, none is used")
     .action(action(() => import("../run.ts")));
 
   program

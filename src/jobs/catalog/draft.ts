@@ -7,8 +7,11 @@ import { errorText } from "../../formats/thrown.ts";
 import { validate } from "../../formats/validation.ts";
 import { YamlDocument } from "../../formats/yaml-document.ts";
 import type { EnvironmentSet } from "../environment-set.ts";
+import { isRemote, OWN_FILES } from "../file/checkout.ts";
+import { inFile } from "../file/defaults.ts";
 import { type Job, readJob } from "../file/job.ts";
 import { storedJobName } from "../file/names.ts";
+import { hasExpression } from "../file/template.ts";
 import { reviewSchedules } from "../file/trigger-checks.ts";
 import { environmentsOf, reviewTask } from "./review.ts";
 
@@ -52,6 +55,9 @@ export async function draftJob(
     const { names, problems } = environmentsOf(task, environments);
     task.environment = [...new Set(task.environment ?? names)];
     errors.push(...problems);
+    // One that an expression picks is judged when it is fetched.
+    if (task.checkout && !hasExpression(task.checkout.repo) && !isRemote(task.checkout.repo))
+      errors.push(...inFile(task, [{ path: ["checkout", "repo"], message: OWN_FILES }]));
     if (problems.length > 0) continue;
     try {
       const builders = new Map<string, EnvBuilder>();

@@ -1,11 +1,15 @@
 // Checks a task against the environments that it may run in.
 import type { EnvBuilder, Remark, TaskNeeds } from "../../contracts/env-builder.ts";
+import type { RunnerFeature } from "../../contracts/env-runner.ts";
 import { type Problem, under } from "../../formats/input-error.ts";
 import { suggest } from "../../formats/suggestion.ts";
 import { validate } from "../../formats/validation.ts";
 import { inFile } from "../file/defaults.ts";
+import { fileSettingOf } from "../file/file-checks.ts";
 import { hasWork, type Job, type Task } from "../file/job.ts";
 import { combinationsOf, environmentsFor } from "../file/matrix.ts";
+import { hasExpression } from "../file/template.ts";
+import { sourcesOfArtifacts } from "../files/inputs.ts";
 import { needsOf } from "../run/task-plan.ts";
 import type { EnvironmentSet } from "../environment-set.ts";
 
@@ -52,10 +56,11 @@ export async function reviewTask(
 ): Promise<Review> {
   const { settings, problems } = await readPlatformSettings(task, environments);
   const needs = new Map<string, TaskNeeds>();
-  const remarks: Remark[] = [];
+  const remarks = remarksOnCheckout(job, task);
   for (const [name, builder] of problems.length === 0 ? builders : []) {
     const asked = needsOf(job, task, settings.get((await environments.builderPlugin(name)).name));
     needs.set(name, asked);
+    remarks.push(...missingFeatures(job, task, name, await environments.featuresOf(name)));
     for (const remark of await builder.check(asked)) {
       remarks.push(builders.size > 1 ? { ...remark, message: `in ${name}, ${remark.message}` } : remark);
     }
@@ -68,6 +73,27 @@ export async function reviewTask(
     ),
     needs,
   };
+}
+
+function missingFeatures(job: Job, task: Task, environment: string, features: RunnerFeature[]): Remark[] {
+  const remarks: Remark[] = [];
+  const refuse = (key: string, message: string): unknown =>
+    remarks.push({ severity: "error", path: [key], message: `${environment} cannot ${message}` });
+  if (Object.keys(task.services ?? {}).length > 0 && !features.includes("services"))
+    refuse("services", "run services; use an environment that can, such as docker or kubernetes");
+  if (features.includes("files")) return remarks;
+  const setting = fileSettingOf(task);
+  if (setting !== undefined) refuse(setting, "move files; use an environment that can");
+  else if (sourcesOfArtifacts(job, task).length > 0)
+    refuse("needs", "move files, and this would bring artifacts; write `artifactsFrom: []`");
+  return remarks;
+}
+
+function remarksOnCheckout({ commitStatus }: Job, { checkout }: Task): Remark[] {
+  if (commitStatus === undefined || !checkout || hasExpression(checkout.ref ?? "")) return [];
+  const message =
+    "`commitStatus` reports on the webhook's commit, which this may not be; pass that to `ref` in a parameter";
+  return [{ severity: "warning", path: ["checkout"], message }];
 }
 
 /** All types' settings are checked, so that a mistake for the cluster already shows in a trial on `local`. */

@@ -3,12 +3,14 @@ import { type Path, type Problem, under } from "../../formats/input-error.ts";
 import { amountsOf, readAmounts } from "./amounts.ts";
 import { inFile } from "./defaults.ts";
 import { ExpressionCheck } from "./expression-check.ts";
-import { FREE_TEXT_IN_IMAGE, freeTextStaysInTag } from "./image.ts";
+import { checkFileSettings } from "./file-checks.ts";
+import { FREE_TEXT_IN_IMAGE, freeTextStaysInTag, imagesOf } from "./image.ts";
 import type { Job, Task } from "./job.ts";
 import { type Param, paramReader } from "./params.ts";
 import { namesInScope } from "./scope.ts";
+import { checkServices } from "./services.ts";
 import { checkSizes } from "./sizes.ts";
-import { checkCombinations, judgeTaskReference } from "./task-checks.ts";
+import { checkArtifactsFrom, checkCombinations, judgeTaskReference } from "./task-checks.ts";
 import { hasExpression, namesIn } from "./template.ts";
 import { variablesOf } from "./variables.ts";
 
@@ -26,7 +28,11 @@ export function checkJob({ params, tasks, if: condition }: Job): Problem[] {
     ...ofTheRun.problems,
     ...Object.entries(params).flatMap(([name, param]) => under(["params", name], checkParam(param))),
     ...tasks.flatMap((task) => {
-      const problems = [...checkWork(task), ...checkExpressions(task, params, byName)];
+      const problems = [
+        ...checkWork(task),
+        ...checkExpressions(task, params, byName),
+        ...checkArtifactsFrom(byName, task),
+      ];
       return inFile(task, problems.length > 0 ? problems : checkCombinations(task));
     }),
   ];
@@ -110,13 +116,13 @@ function checkExpressions(
   for (const [index, step] of (task.steps ?? []).entries()) check.condition(["steps", index, "if"], step.if);
   for (const { path, typed } of amountsOf(task)) check.template(path, typed);
   for (const { path, value } of variablesOf(task)) if (typeof value === "string") check.template(path, value);
-  if (
-    !freeTextStaysInTag(check.template(["image"], task.image), params, (part) =>
-      typeof part === "string" ? part : "x",
-    )
-  ) {
-    problems.push({ path: ["image"], message: FREE_TEXT_IN_IMAGE });
+  for (const { path, typed } of imagesOf(task)) {
+    const textOf = (part: unknown): string => (typeof part === "string" ? part : "x");
+    if (!freeTextStaysInTag(check.template(path, typed), params, textOf))
+      problems.push({ path, message: FREE_TEXT_IN_IMAGE });
   }
+  const ofFiles = checkFileSettings(task, params, check);
+  problems.push(...ofFiles, ...checkServices(task));
   for (const [index, word] of (task.command ?? []).entries()) {
     // Inside a longer argument, as that of `sh -c`, a value could become code.
     if (check.template(["command", index], word).length > 1 || (index === 0 && hasExpression(word))) {

@@ -84,6 +84,10 @@ export const graphKeys = {
     .union([z.array(filledText), filledText.transform((only) => [only])])
     .optional()
     .describe("The tasks that must have ended first."),
+  artifactsFrom: z
+    .union([z.array(filledText), filledText.transform((only) => [only])])
+    .optional()
+    .describe("The earlier tasks whose artifacts it starts with. Default: those that it needs."),
   when: z
     .enum(["success", "failure", "always"])
     .optional()

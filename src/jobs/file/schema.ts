@@ -13,10 +13,13 @@ import {
 } from "../../formats/fields.ts";
 import { endTime } from "../../formats/time.ts";
 import { isMapping } from "../../formats/validation.ts";
+import { checkoutSetting } from "./checkout.ts";
+import { artifactsSetting, cacheSetting } from "./file-settings.ts";
 import { graphKeys, MOST_TASKS, taskName } from "./graph-schema.ts";
 import { notifyKeys } from "../notify/settings.ts";
 import { keyName, label, paramName } from "./names.ts";
 import { paramSchema } from "./params.ts";
+import { servicesSetting } from "./services.ts";
 import { triggers } from "./triggers.ts";
 
 const MOST_STEPS = 200;
@@ -133,6 +136,10 @@ const task = {
     .describe("Further attempts after the environment lost one. Default: the same as `retries`."),
   backoff,
   platform: section(namedEntries(z.string(), z.unknown())).describe("Settings for one type of environment."),
+  checkout: checkoutSetting,
+  cache: cacheSetting,
+  artifacts: artifactsSetting,
+  services: servicesSetting(env),
   steps: z
     .array(step)
     .min(1, "write at least one step")

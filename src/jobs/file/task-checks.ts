@@ -40,3 +40,20 @@ export function checkCombinations(task: Task): Problem[] {
   }
   return [];
 }
+
+export function checkArtifactsFrom(tasks: ReadonlyMap<string, Task>, task: Task): Problem[] {
+  const whyNot = (name: string): string | undefined => {
+    const source = tasks.get(name);
+    if (task.command) return "moving files takes a shell; write `steps` in place of `command`";
+    if (!source)
+      return `there is no task ${JSON.stringify(name.slice(0, 100))}; ${suggest(name, [...tasks.keys()])}`;
+    if (!comesAfter(tasks, task, name))
+      return `${task.name} does not wait for ${name}; add that to its \`needs\``;
+    return source.steps && source.artifacts?.length ? undefined : `${name} has no \`artifacts\``;
+  };
+  for (const [index, name] of (task.artifactsFrom ?? []).entries()) {
+    const message = whyNot(name);
+    if (message !== undefined) return [{ path: ["artifactsFrom", index], message }];
+  }
+  return [];
+}

@@ -1,8 +1,11 @@
 // Reads the logs of all of a run's attempts as one: each whole, in the order in which they began.
 import type { Log, LogKey, LogPage } from "../../contracts/log.ts";
 import { InputError } from "../../formats/input-error.ts";
+import { Refusal } from "../../formats/refusal.ts";
+import { suggest } from "../../formats/suggestion.ts";
 import type { Sql } from "../../store/store.ts";
 import { Backoff, sleep } from "../../time/waiting.ts";
+import { serviceLogId } from "../run/id.ts";
 import { type RunRecord, readRun, rereadRun } from "../run/records.ts";
 import { type Attempt, isAsking, isOpen, type Run, type TaskRun, tasksCalled } from "../run/state.ts";
 import { taskStanding } from "../run/status.ts";
@@ -14,6 +17,8 @@ export interface LogWindow {
   after?: string;
   /** A task, or a whole matrix. */
   task?: string;
+  /** The log of this service, in place of the steps'. */
+  service?: string;
   /** Both count from 1. */
   attempt?: number;
   step?: number;
@@ -41,8 +46,14 @@ export function parsePosition(position = "0-0"): [index: number, offset: number]
   return [Number(index), Number(offset)];
 }
 
-export function tasksIn(run: Run, { task }: Pick<LogWindow, "task">): TaskRun[] {
-  return task === undefined ? run.tasks : tasksCalled(run, task);
+export function tasksIn(run: Run, { task, service }: Pick<LogWindow, "task" | "service">): TaskRun[] {
+  const tasks = task === undefined ? run.tasks : tasksCalled(run, task);
+  if (service === undefined) return tasks;
+  const found = tasks.filter(({ services }) => services?.includes(service));
+  if (found.length > 0) return found;
+  const known = [...new Set(tasks.flatMap(({ services = [] }) => services))];
+  const none = `${task ?? `run ${run.id}`} has no service ${JSON.stringify(service.slice(0, 80))}`;
+  throw new Refusal("notFound", known.length > 0 ? `${none}; ${suggest(service, known)}` : none);
 }
 
 /** With `follow`, it ends when the tasks that it reads have their results. */
@@ -52,7 +63,7 @@ export async function* readRunLog(
   id: string,
   window: LogWindow,
 ): AsyncGenerator<RunLogPage> {
-  const { follow = false, signal } = window;
+  const { follow = false, service, signal } = window;
   const step = window.step === undefined ? undefined : window.step - 1;
   const pauses = new Backoff(20, 500);
   const watch = new RunWatch(sql, await readRun(sql, id));
@@ -87,7 +98,11 @@ export async function* readRunLog(
     const own = index;
     const isWanted = names.has(task) && (window.attempt ?? attempt.number) === attempt.number;
     if (isWanted && attempt.placed) {
-      const key = { job: record.job, run: id, attempt: attempt.id };
+      const key = {
+        job: record.job,
+        run: id,
+        attempt: service === undefined ? attempt.id : serviceLogId(attempt.id, service),
+      };
       const hasEnded = async (): Promise<boolean> => (await watch.refresh())[own]?.attempt.end !== undefined;
       const pages =
         follow && !attempt.end

@@ -6,7 +6,7 @@ export type Activity =
   | { type: "awaitTurn"; task: TaskRun; at: number }
   | { type: "awaitDecision"; task: TaskRun; until: number }
   | { type: "awaitStart"; task: TaskRun; attempt: Attempt; at: number }
-  | { type: "place" | "follow" | "stop" | "remove"; task: TaskRun; attempt: Attempt };
+  | { type: "place" | "follow" | "deliver" | "collect" | "stop" | "remove"; task: TaskRun; attempt: Attempt };
 
 export function activitiesOf(run: Run, task: TaskRun): Activity[] {
   const activities = task.attempts.flatMap((attempt) => attemptActivities(run, task, attempt));
@@ -21,10 +21,12 @@ function attemptActivities(run: Run, task: TaskRun, attempt: Attempt): Activity[
   if (attempt.end) return attempt.placed && !attempt.removed ? [{ type: "remove", ...about }] : [];
   const main: Activity = { type: attempt.placed ? "follow" : "place", ...about };
   if (isStopping(run, task, attempt)) return [main, { type: "stop", ...about }];
+  const holding = attempt.files?.holding;
+  if (holding) return [main, { type: holding === "before" ? "deliver" : "collect", ...about }];
   if (attempt.startedAt !== undefined) return [main];
   return [main, { type: "awaitStart", ...about, at: attempt.createdAt + task.startTimeoutMs }];
 }
 
 export function isStopping(run: Run, task: TaskRun, attempt: Attempt): boolean {
-  return cancellationOf(run, task) !== undefined || attempt.overdue !== undefined;
+  return (cancellationOf(run, task) ?? attempt.overdue ?? attempt.files?.stuck) !== undefined;
 }

@@ -1,8 +1,11 @@
-import type { AttemptResult, AttemptState } from "../../contracts/attempt.ts";
+import type { AttemptResult, AttemptState, Env } from "../../contracts/attempt.ts";
 import type { AttemptHandle } from "../../contracts/env-runner.ts";
 import type { LogKey } from "../../contracts/log.ts";
 import type { Usage } from "../../contracts/usage.ts";
 import { errorText } from "../../formats/thrown.ts";
+import type { RunFiles } from "../files/run-files.ts";
+import type { AttemptFiles } from "../files/state.ts";
+import { serviceLogId } from "./id.ts";
 import { keepLog } from "./log-copy.ts";
 import type { AttemptEvent } from "./machine.ts";
 import { maskText } from "./masker.ts";
@@ -10,13 +13,17 @@ import { readOutputs } from "./outputs.ts";
 import { persist } from "./persist.ts";
 import { place } from "./placement.ts";
 import type { RunPorts } from "./ports.ts";
-import type { Attempt, TaskRun } from "./state.ts";
+import type { Attempt, Ending, TaskRun } from "./state.ts";
 import { secretValuesOf, type TaskPlan } from "./task-plan.ts";
+import { collect, deliver, type Holding, holdsOf } from "./transfers.ts";
+
+const UNCOLLECTED = "the artifacts could not be kept: the attempt ended before they were collected";
 
 interface Surroundings {
   ports: RunPorts;
   task: TaskRun;
   plan: () => Promise<TaskPlan>;
+  files: () => Promise<RunFiles>;
   key: LogKey;
   emit: (event: AttemptEvent) => void;
   /** Resolves once all that was emitted has been saved. */
@@ -39,15 +46,27 @@ export class AttemptWorker {
   async place(signal: AbortSignal): Promise<void> {
     const { ports, task, emit } = this.#in;
     const { id, number } = this.#in.current().attempt;
+    const onWaiting = (reason: string): void => emit({ type: "waiting", reason: this.#mask(reason) });
+    let isFetched = false;
     const create = async (environment: string): Promise<AttemptHandle> => {
-      const [plan, template] = await Promise.all([this.#in.plan(), ports.template(task, environment)]);
-      this.#secrets = secretValuesOf(plan);
-      const env = { ...plan.env, EBBTIDE_ATTEMPT: { type: "text", value: String(number) } as const };
+      const [planned, template] = await Promise.all([this.#in.plan(), ports.template(task, environment)]);
+      this.#secrets = secretValuesOf(planned);
+      const { files, ...plan } = planned;
+      if (files?.checkout && !isFetched) onWaiting("fetching the checkout");
+      const commit = files && (await (await this.#in.files()).prepare(files, signal));
+      isFetched = true;
+      signal.throwIfAborted();
+      const env: Env = {
+        ...(commit !== undefined && { EBBTIDE_COMMIT: { type: "text", value: commit } }),
+        ...plan.env,
+        EBBTIDE_ATTEMPT: { type: "text", value: String(number) },
+      };
+      const holds = files && holdsOf(files, ports.files.timeoutMs);
       const runner = await ports.runner(environment);
-      const make = (): Promise<AttemptHandle> => runner.create({ ...plan, id, template, env });
+      const make = (): Promise<AttemptHandle> =>
+        runner.create({ ...plan, id, template, env, ...(holds && { holds }) });
       return await (ports.server?.enter(task.name, environment, make) ?? make());
     };
-    const onWaiting = (reason: string): void => emit({ type: "waiting", reason: this.#mask(reason) });
     const placed = await place(
       { environments: task.environments, create, patienceMs: ports.patienceMs, onWaiting },
       signal,
@@ -67,7 +86,8 @@ export class AttemptWorker {
   }
 
   async follow(signal: AbortSignal): Promise<void> {
-    this.#secrets = await this.#in.plan().then(secretValuesOf, () => []);
+    const plan = await this.#in.plan().catch(() => undefined);
+    this.#secrets = plan ? secretValuesOf(plan) : [];
     try {
       await this.#call(
         async (handle) => (this.#in.current().stopping ? undefined : await handle.start()),
@@ -90,18 +110,28 @@ export class AttemptWorker {
       return { outcome: { type: "lost", neverStarted: false }, message: errorText(error) };
     });
     const readSignal = AbortSignal.any([signal, failed.signal]);
-    const logProblem = await keepLog(
-      this.#in,
-      (cursor) => this.#handle?.logs({ cursor, signal: readSignal }) ?? [],
-      signal,
+    const logProblems = await Promise.all(
+      this.#logs().map(({ key, service }) =>
+        keepLog(
+          { ...this.#in, key },
+          (cursor) => this.#handle?.logs({ cursor, service, signal: readSignal }) ?? [],
+          signal,
+        ),
+      ),
     );
     const result = await waiting;
     signal.throwIfAborted();
-    this.#end(
-      result,
-      await this.#handle?.metrics().catch((error: unknown) => ({ problem: errorText(error) })),
-      logProblem,
-    );
+    const usage = await this.#handle?.metrics().catch((error: unknown) => ({ problem: errorText(error) }));
+    const isUncollected = plan?.files?.artifacts.length && !this.#in.current().attempt.files?.collected;
+    this.#end(result, usage, { logProblem: logProblems[0], fault: isUncollected ? UNCOLLECTED : undefined });
+  }
+
+  async deliver(signal: AbortSignal): Promise<void> {
+    await deliver(await this.#holding(signal));
+  }
+
+  async collect(signal: AbortSignal): Promise<void> {
+    await collect(await this.#holding(signal));
   }
 
   async stop(signal: AbortSignal): Promise<void> {
@@ -119,9 +149,9 @@ export class AttemptWorker {
 
   async remove(signal: AbortSignal): Promise<void> {
     // Following has done this already, unless the attempt ended some other way.
-    await this.#in.ports.log
-      .finish(this.#in.key)
-      .catch((error: unknown) => this.#in.ports.notify(`the log could not be closed: ${errorText(error)}`));
+    await Promise.all(this.#logs().map(({ key }) => this.#in.ports.log.finish(key))).catch((error: unknown) =>
+      this.#in.ports.notify(`the log could not be closed: ${errorText(error)}`),
+    );
     try {
       await this.#call((handle) => handle.destroy(), signal);
     } catch (error) {
@@ -131,13 +161,55 @@ export class AttemptWorker {
     this.#in.emit({ type: "removed" });
   }
 
+  /** The attempt's own comes first. */
+  #logs(): { key: LogKey; service?: string }[] {
+    const { key, task } = this.#in;
+    const ofServices = (task.services ?? []).map((service) => ({
+      key: { ...key, attempt: serviceLogId(key.attempt, service) },
+      service,
+    }));
+    return [{ key }, ...ofServices];
+  }
+
+  async #holding(signal: AbortSignal): Promise<Holding> {
+    const { ports, emit, saved, current } = this.#in;
+    const plan = await this.#in.plan();
+    this.#secrets = secretValuesOf(plan);
+    if (!plan.files) throw new Error("the attempt waits for files, though its task has none");
+    const record = async ({ fault, stuck, warnings, ...rest }: AttemptFiles): Promise<void> => {
+      // What failed because the run was let go is no verdict on it.
+      signal.throwIfAborted();
+      const change = {
+        ...rest,
+        ...(fault !== undefined && { fault: this.#mask(fault) }),
+        ...(stuck && { stuck: { ...stuck, reason: this.#mask(stuck.reason) } }),
+        warnings: warnings?.map((text) => this.#mask(text)),
+      };
+      emit({ type: "files", change });
+      await saved(signal);
+    };
+    return {
+      plan: { ...plan, files: plan.files },
+      files: await this.#in.files(),
+      timeoutMs: ports.files.timeoutMs,
+      attempt: current().attempt,
+      call: (use, until) => this.#call(use, until, Infinity),
+      record,
+      signal,
+    };
+  }
+
   #observe(state: AttemptState): void {
     if (state.phase === "waiting") this.#in.emit({ type: "waiting", reason: this.#mask(state.reason) });
     if (state.phase === "running")
       this.#in.emit({ type: "running", reason: state.reason && this.#mask(state.reason) });
   }
 
-  #end({ outputs: written, ...result }: AttemptResult, usage: Usage = {}, logProblem?: string): void {
+  #end(
+    { outputs: written, ...result }: AttemptResult,
+    usage: Usage = {},
+    { logProblem, fault }: Pick<Ending, "logProblem" | "fault"> = {},
+  ): void {
     const { outputs: names } = this.#in.task;
     const succeeded = result.outcome.type === "exited" && result.outcome.exitCode === 0;
     const outputs = names && succeeded ? readOutputs(names, written, (text) => this.#mask(text)) : {};
@@ -146,14 +218,25 @@ export class AttemptWorker {
       message: result.message && this.#mask(result.message),
       warnings: result.warnings?.map((text) => this.#mask(text)),
     };
-    this.#in.emit({ type: "ended", result: masked, usage, logProblem, ...outputs });
+    this.#in.emit({
+      type: "ended",
+      result: masked,
+      usage,
+      logProblem,
+      ...(succeeded && { fault }),
+      ...outputs,
+    });
   }
 
   #mask(text: string): string {
     return this.#secrets.length === 0 ? text : maskText(this.#secrets, text);
   }
 
-  #call<T>(use: (handle: AttemptHandle) => Promise<T>, signal: AbortSignal): Promise<T> {
+  #call<T>(
+    use: (handle: AttemptHandle) => Promise<T>,
+    signal: AbortSignal,
+    forMs = this.#in.ports.persistenceMs,
+  ): Promise<T> {
     const { ports, current } = this.#in;
     const call = async (): Promise<T> => {
       const { placed } = current().attempt;
@@ -163,6 +246,6 @@ export class AttemptWorker {
       return await use(this.#handle);
     };
     const onTrouble = (text: string): void => ports.notify(this.#mask(`${text}; trying again`));
-    return persist(call, signal, { onTrouble, giveUpAt: Date.now() + ports.persistenceMs });
+    return persist(call, signal, { onTrouble, giveUpAt: Date.now() + forMs });
   }
 }

@@ -3,6 +3,7 @@ import type { Problem } from "../../formats/input-error.ts";
 import { groupBy } from "../../formats/maps.ts";
 import { hasWork, type Job, type Task } from "../file/job.ts";
 import { environmentsFor, nameCombinations } from "../file/matrix.ts";
+import { storedArtifactsOf } from "../files/inputs.ts";
 import { advance } from "./machine.ts";
 import { definitionOf, originOf, type Run, type TaskRun } from "./state.ts";
 import { taskStanding } from "./status.ts";
@@ -26,7 +27,11 @@ export function beginRun(job: Job, head: Omit<Run, "tasks">, { skipped, earlier 
     return kept.has(task.name) ? { ...task, kept: kept.get(task.name) } : { ...task, blocked: true };
   });
   const now = head.createdAt;
-  let run = advance({ ...head, continues: earlier?.id, tasks }, { type: "begin" }, now);
+  let run = advance(
+    { ...head, continues: earlier?.id, checkouts: earlier?.checkouts, tasks },
+    { type: "begin" },
+    now,
+  );
   // Decided now, so that a run with nothing to do never waits in the queue.
   for (const looked = new Set<string>(); ; ) {
     const due = run.tasks.filter(({ name, dueAt }) => dueAt !== undefined && !looked.has(name));
@@ -58,6 +63,7 @@ function taskRunsOf(task: Task): TaskRun[] {
     needs: needs && [...new Set(needs)],
     when,
     outputs,
+    services: hasWork(task) && task.services ? Object.keys(task.services) : undefined,
     matrix: matrix && { task: task.name, values, maxParallel: matrix.maxParallel, failFast: matrix.failFast },
     approval: approval && {
       approvers: approval.approvers,
@@ -87,6 +93,7 @@ function keptOf(earlier: Run): Map<string, TaskRun["kept"]> {
           run: task.kept?.run ?? earlier.id,
           attempt: lastAttemptOf(task),
           outputs: outputsOf(task),
+          artifacts: storedArtifactsOf(task)?.tally,
         });
     }
   }

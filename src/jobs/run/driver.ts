@@ -1,5 +1,7 @@
 import { remember } from "../../formats/maps.ts";
 import { Bell, sleepUntil } from "../../time/waiting.ts";
+import type { CheckoutRecord } from "../files/checkouts.ts";
+import type { RunFiles } from "../files/run-files.ts";
 import { type Activity, activitiesOf, isStopping } from "./activities.ts";
 import { AttemptWorker } from "./attempt-worker.ts";
 import { advance, type RunEvent } from "./machine.ts";
@@ -18,6 +20,7 @@ export class RunDriver {
   readonly #workers = new Map<string, AttemptWorker>();
   readonly #placing: Promise<void>[] = [];
   #run: Run;
+  #files: Promise<RunFiles> | undefined;
   #savedEvents = 0;
   #failure: { error: unknown } | undefined;
 
@@ -120,6 +123,25 @@ export class RunDriver {
     return { type: "due", task: task.name };
   }
 
+  async #awaitSave(signal: AbortSignal): Promise<void> {
+    const emitted = this.#savedEvents + this.#events.length;
+    while (this.#savedEvents < emitted) await this.#saved.wait(signal);
+  }
+
+  async #openFiles(): Promise<RunFiles> {
+    const { RunFiles } = await import("../files/run-files.ts");
+    const record: CheckoutRecord = {
+      run: this.#run.id,
+      known: () => this.#run.checkouts ?? [],
+      record: async (checkout, signal) => {
+        signal.throwIfAborted();
+        this.#emit({ type: "checkedOut", checkout });
+        await this.#awaitSave(signal);
+      },
+    };
+    return new RunFiles(this.#ports.files, record, this.#run.job);
+  }
+
   #newWorker(position: number, task: TaskRun, attempt: Attempt): AttemptWorker {
     let plan: Promise<TaskPlan> | undefined;
     return new AttemptWorker({
@@ -128,10 +150,8 @@ export class RunDriver {
       plan: () => (plan ??= this.#ports.planner.plan(this.#run, task)),
       key: { job: this.#run.job, run: this.#run.id, attempt: attempt.id },
       emit: (event) => this.#emit({ ...event, attempt: attempt.id }),
-      saved: async (signal) => {
-        const emitted = this.#savedEvents + this.#events.length;
-        while (this.#savedEvents < emitted) await this.#saved.wait(signal);
-      },
+      saved: (signal) => this.#awaitSave(signal),
+      files: () => (this.#files ??= this.#openFiles()),
       current: () => {
         const latest = this.#run.tasks[position] ?? task;
         const now = latest.attempts[attempt.number - 1] ?? attempt;

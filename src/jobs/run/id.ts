@@ -22,3 +22,16 @@ export function newRunId(now: number): string {
       .padStart(7, "0")
   );
 }
+
+export function numberOf(attempt: string): number {
+  return Number(attempt.split("-").at(-1));
+}
+
+/** Takes the place of the attempt's id in the key of a service's log. */
+export function serviceLogId(attempt: string, service: string): string {
+  return `${attempt}.${service}`;
+}
+
+export function isServiceLog(id: string): boolean {
+  return id.includes(".");
+}

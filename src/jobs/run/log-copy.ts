@@ -63,6 +63,7 @@ async function copyBatches(
     for (const entry of batch.entries) {
       if (entry.type === "stepStart")
         emit({ type: "stepStarted", index: entry.step, name: steps[entry.step]?.name ?? "command" });
+      if (entry.type === "hold") emit({ type: "files", change: { holding: entry.hold } });
       if (entry.type === "stepEnd") emit({ type: "stepEnded", index: entry.step, exitCode: entry.exitCode });
     }
     // Once the cursor is stored, these entries are never read again.

@@ -3,6 +3,8 @@ import { isDeepStrictEqual } from "node:util";
 import type { AttemptResult, Outcome } from "../../contracts/attempt.ts";
 import type { Json } from "../../contracts/json.ts";
 import { formatDuration } from "../../formats/duration.ts";
+import { changeFiles, explainByFiles } from "../files/outcome.ts";
+import type { AttemptFiles, Checkout } from "../files/state.ts";
 import { attemptId, positionOf } from "./id.ts";
 import { type Move, progress } from "./progression.ts";
 import {
@@ -27,6 +29,7 @@ export type AttemptEvent =
   | { type: "running"; reason?: string }
   | { type: "stepStarted"; index: number; name: string }
   | { type: "stepEnded"; index: number; exitCode: number }
+  | { type: "files"; change: AttemptFiles }
   | { type: "overdue" }
   | ({ type: "ended" } & Ending)
   | { type: "removed" };
@@ -40,6 +43,7 @@ type TaskEvent =
 export type RunEvent =
   | { type: "begin" }
   | { type: "cancel"; reason: string }
+  | { type: "checkedOut"; checkout: Checkout }
   | (TaskEvent & { task: string })
   | (AttemptEvent & { attempt: string });
 
@@ -54,6 +58,13 @@ export function advance(before: Run, event: RunEvent, now: number): Run {
     return isDeepStrictEqual(task, was) ? undefined : (run.tasks[position] = task);
   };
 
+  if (event.type === "checkedOut") {
+    const { checkouts = [] } = run;
+    const isKnown = checkouts.some(
+      ({ repo, ref }) => repo === event.checkout.repo && ref === event.checkout.ref,
+    );
+    return isKnown ? before : { ...run, checkouts: [...checkouts, event.checkout] };
+  }
   if (event.type === "cancel") {
     if (run.cancelled || !run.tasks.some(isOpen)) return before;
     run.cancelled = { at: now, reason: event.reason };
@@ -152,6 +163,10 @@ function advanceAttempt(moment: Moment, event: AttemptEvent): void {
       if (step) Object.assign(step, { endedAt: now, exitCode: event.exitCode });
       return;
     }
+    case "files":
+      if (attempt.startedAt === undefined) advanceAttempt(moment, { type: "running" });
+      attempt.files = changeFiles(attempt.files, event.change);
+      return;
     case "overdue":
       if (attempt.startedAt !== undefined) return;
       attempt.overdue ??= attempt.reason ?? "the environment gave no reason";
@@ -170,10 +185,10 @@ function endIfUnplaced(moment: Moment): void {
     end(moment, { result: { outcome: { type: "stopped" } }, usage: {} });
 }
 
-function end(
-  { run, task, attempt, now }: Moment,
-  { result, usage, logProblem, outputs, fault }: Ending,
-): void {
+function end({ run, task, attempt, now }: Moment, ending: Ending): void {
+  const { result, usage, logProblem, outputs, fault } = cancellationOf(run, task)
+    ? ending
+    : explainByFiles(ending, attempt.files);
   attempt.end = {
     at: now,
     result: attribute(run, task, attempt, result),

@@ -1,6 +1,7 @@
 import type { AttemptHandle, EnvRunner } from "../../contracts/env-runner.ts";
 import type { Json } from "../../contracts/json.ts";
 import type { Log } from "../../contracts/log.ts";
+import type { FileService } from "../files/service.ts";
 import type { Planner } from "./planner.ts";
 import type { Decision, Run, TaskRun } from "./state.ts";
 
@@ -16,6 +17,7 @@ export interface RunPorts {
   /** Resolves by `until`. A decision may reach the driver sooner, through its `decide`. */
   awaitDecision(task: TaskRun, until: number, signal: AbortSignal): Promise<Decision>;
   log: Pick<Log, "append" | "resume" | "finish">;
+  files: FileService;
   /** Trouble that does not change the run, such as a failed call that will be repeated. */
   notify(message: string): void;
   /** How long none of a task's environments may answer before its attempt fails. Its `startTimeout` holds too. */

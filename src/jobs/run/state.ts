@@ -6,6 +6,7 @@ import { Refusal } from "../../formats/refusal.ts";
 import { suggest } from "../../formats/suggestion.ts";
 import type { Job, Task } from "../file/job.ts";
 import type { RunFacts } from "../file/scope.ts";
+import type { AttemptFiles, Checkout, Tally } from "../files/state.ts";
 
 /** Times are epoch milliseconds. */
 export interface Run extends RunFacts {
@@ -17,6 +18,7 @@ export interface Run extends RunFacts {
   /** The run that it goes on from, keeping what had succeeded. */
   continues?: string;
   cancelled?: Cancellation;
+  checkouts?: Checkout[];
   /** How many attempts have been given an `order`. */
   ordered?: number;
   /** Each comes after those that it needs. One that has not changed stays the same object. */
@@ -54,6 +56,8 @@ export interface TaskRun {
   /** The names that its steps must set. */
   outputs?: string[];
   approval?: Approval;
+  /** Each has a log of its own in each attempt. */
+  services?: string[];
   /** To be tried in this order. A task that is only an approval has none. */
   environments: string[];
   retries: number;
@@ -67,7 +71,7 @@ export interface TaskRun {
   /** Why it does not run at all. */
   skipped?: string;
   /** It succeeded in an earlier run, and does not run in this one. */
-  kept?: { run: string; attempt?: string; outputs: Record<string, string> };
+  kept?: { run: string; attempt?: string; outputs: Record<string, string>; artifacts?: Tally };
   cancelled?: Cancellation;
   /** When the next attempt may begin. Absent while one is under way, and when there will be no other. */
   dueAt?: number;
@@ -90,6 +94,7 @@ export interface Attempt {
   steps: { index: number; name: string; startedAt: number; endedAt?: number; exitCode?: number }[];
   /** Set when it had not begun by its deadline, to what it was waiting for. */
   overdue?: string;
+  files?: AttemptFiles;
   end?: Ending & { at: number };
   /** Nothing of it is left in its environment. */
   removed?: boolean;

@@ -117,8 +117,9 @@ function approvalStanding({ message, askedAt = 0, expiresMs, decision }: Approva
     : { status: "failed", reason, exitCode: EXIT_FAILED };
 }
 
-export function attemptStanding({ end, reason, startedAt, steps }: Attempt): Standing {
-  if (!end) return { status: startedAt === undefined ? "starting" : "running", reason };
+export function attemptStanding({ end, reason, startedAt, steps, files }: Attempt): Standing {
+  if (!end)
+    return { status: startedAt === undefined ? "starting" : "running", reason: reason ?? transferOf(files) };
   const { outcome, message } = end.result;
   const failed = (exitCode: number, what: string): Standing => ({
     status: "failed",
@@ -136,4 +137,9 @@ export function attemptStanding({ end, reason, startedAt, steps }: Attempt): Sta
     outcome.exitCode,
     `${name === undefined ? "" : `step "${name}" `}exited with code ${outcome.exitCode}`,
   );
+}
+
+function transferOf({ holding, sent }: Attempt["files"] = {}): string | undefined {
+  if (holding === "after") return "its files are being collected";
+  return holding && !sent ? "its files are being sent" : undefined;
 }

@@ -11,6 +11,7 @@ import type { Templates } from "../catalog/templates.ts";
 import { readVersion } from "../catalog/versions.ts";
 import type { EnvironmentSet } from "../environment-set.ts";
 import type { Journal } from "../../contracts/journal.ts";
+import type { FileService } from "../files/service.ts";
 import type { Room } from "../queue/room.ts";
 import type { SlotLine } from "../queue/slot-line.ts";
 import type { Vault } from "../secrets/vault.ts";
@@ -44,6 +45,7 @@ export interface RunServices {
   log: Log;
   logCapBytes: number;
   metric: Metric;
+  files: FileService;
   journal: Journal;
   /** Why storage cannot be relied on just now. */
   trouble(): string | undefined;
@@ -109,6 +111,7 @@ export async function storedPorts(
       return await expire(store, record, task);
     },
     log,
+    files: services.files,
     notify,
     patienceMs: Infinity,
     persistenceMs: Infinity,

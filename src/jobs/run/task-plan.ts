@@ -1,10 +1,11 @@
-import type { AttemptSpec, Env, EnvValue, Step } from "../../contracts/attempt.ts";
+import type { AttemptSpec, Env, EnvValue, Service, Step } from "../../contracts/attempt.ts";
 import type { TaskNeeds } from "../../contracts/env-builder.ts";
 import { type Path, type Problem } from "../../formats/input-error.ts";
 import { amountsOf, readAmounts } from "../file/amounts.ts";
 import { inFile } from "../file/defaults.ts";
 import { evaluate, isTrue } from "../file/expression.ts";
-import { FREE_TEXT_IN_IMAGE, freeTextStaysInTag } from "../file/image.ts";
+import { fileSettingOf } from "../file/file-checks.ts";
+import { FREE_TEXT_IN_IMAGE, freeTextStaysInTag, imagesOf } from "../file/image.ts";
 import type { Job, Task } from "../file/job.ts";
 import type { EnvSettings, StepSettings } from "../file/schema.ts";
 import { formatScheduledAt, type RunFacts, scopeOf, type TaskFacts } from "../file/scope.ts";
@@ -18,10 +19,11 @@ import {
   type Template,
 } from "../file/template.ts";
 import { variablesOf } from "../file/variables.ts";
+import { type FilePlan, planFiles } from "../files/plan.ts";
 import { MAX_OUTPUT_BYTES } from "./outputs.ts";
 
 /** What all attempts of a task share. It holds the secrets' values, so it is never stored. */
-export type TaskPlan = Omit<AttemptSpec, "id" | "template">;
+export type TaskPlan = Omit<AttemptSpec, "id" | "template"> & { files?: FilePlan };
 
 export type Planned = { plan: TaskPlan } | { skipped: string } | { problems: Problem[] };
 
@@ -71,9 +73,31 @@ export async function planTask(
   for (const [index, step] of wanted)
     steps.push(toStep(task, step, await resolveEnv(["steps", index], step.env)));
   const command = task.command?.map((word, index) => renderAt(["command", index], word));
-  if (!freeTextStaysInTag(parseTemplate(task.image ?? ""), job.params, (part) => renderPart(part, scope))) {
-    problems.push({ path: ["image"], message: `${FREE_TEXT_IN_IMAGE}, and its value cannot hold a /` });
+  for (const { path, typed } of imagesOf(task)) {
+    if (!freeTextStaysInTag(parseTemplate(typed), job.params, (part) => renderPart(part, scope)))
+      problems.push({ path, message: `${FREE_TEXT_IN_IMAGE}, and its value cannot hold a /` });
   }
+  const services: Service[] = [];
+  for (const [name, { resources, ...service }] of Object.entries(task.services ?? {})) {
+    const { limits, ...reserved } = resources;
+    services.push({
+      ...service,
+      name,
+      image: render(service.image, scope),
+      env: await resolveEnv(["services", name], service.env),
+      resources: { ...reserved, cpuLimit: limits.cpu, memoryLimit: limits.memory },
+    });
+  }
+  const planned = await planFiles(task, {
+    // What an earlier task will say is judged when it has.
+    render: (typed) => (isKnown(parseTemplate(typed), run) ? render(typed, scope) : "later"),
+    secret: async (path, name) => {
+      const found = await secretOf(name);
+      if ("missing" in found) problems.push({ path, message: found.missing });
+      return "value" in found ? found.value : "";
+    },
+  });
+  problems.push(...planned.problems);
   problems.push(
     ...checkSizes(
       steps.map(({ script }) => script),
@@ -93,6 +117,8 @@ export async function planTask(
     timeoutMs,
     gracePeriodMs: task.gracePeriod,
     startTimeoutMs: task.startTimeout,
+    ...(services.length > 0 && { services }),
+    ...(fileSettingOf(task) !== undefined && { files: planned.files }),
     ...(task.outputs && { outputs: { maxBytes: MAX_OUTPUT_BYTES } }),
   };
   return { plan };
@@ -137,11 +163,11 @@ export function needsOf(job: Job, task: Task, settings: unknown): TaskNeeds {
   };
 }
 
-export function secretValuesOf({ env, work }: TaskPlan): string[] {
-  const envs = [env, ...("steps" in work ? work.steps.map((step) => step.env ?? {}) : [])];
-  return envs
-    .flatMap(Object.values)
-    .flatMap((value: EnvValue) => (value.type === "secret" ? [value.value] : []));
+export function secretValuesOf({ env, work, services = [], files }: TaskPlan): string[] {
+  const values = [{ env }, ...("steps" in work ? work.steps : []), ...services]
+    .flatMap((holder) => Object.values(holder.env ?? {}))
+    .flatMap((value) => (value.type === "secret" ? [value.value] : []));
+  return [...values, ...[files?.checkout?.token, files?.checkout?.sshKey].flatMap((value) => value ?? [])];
 }
 
 function runVariables(run: RunFacts): Env {

@@ -2,6 +2,7 @@
 import type { Outcome } from "../../contracts/attempt.ts";
 import type { Usage } from "../../contracts/usage.ts";
 import { timeOrNull } from "../../formats/time.ts";
+import type { CacheUse, Checkout, Tally } from "../files/state.ts";
 import {
   type Approval,
   type Attempt,
@@ -36,6 +37,9 @@ interface AttemptView extends StandingView {
   startedAt: string | null;
   endedAt: string | null;
   warnings: string[];
+  artifacts: Tally | null;
+  /** In the order of the task's. */
+  caches: CacheUse["status"][];
   /** `number` counts from 1 among the steps that `if` left in. */
   steps: {
     number: number;
@@ -62,6 +66,7 @@ interface TaskView extends StandingView {
   matrix: { task: string; values: Record<string, string> } | null;
   outputs: Record<string, string>;
   keptFrom: string | null;
+  services: string[];
   approval: {
     message: string | null;
     approvers: string[] | null;
@@ -79,6 +84,7 @@ export interface RunView extends StandingView {
   createdAt: string | null;
   startedAt: string | null;
   endedAt: string | null;
+  checkouts: Checkout[];
   tasks: TaskView[];
 }
 
@@ -93,6 +99,7 @@ export function viewRun(run: Run): RunView {
     createdAt: timeOrNull(run.createdAt),
     startedAt: timeOrNull(startedAtOf(run)),
     endedAt: timeOrNull(endedAtOf(run)),
+    checkouts: run.checkouts ?? [],
     tasks: run.tasks.map((task) => viewTask(run, task, open)),
   };
 }
@@ -109,6 +116,7 @@ function viewTask(run: Run, task: TaskRun, open: Set<string>): TaskView {
     matrix: matrix ? { task: matrix.task, values: matrix.values } : null,
     outputs: outputsOf(task),
     keptFrom: kept?.run ?? null,
+    services: task.services ?? [],
     approval: approval ? viewApproval(approval) : null,
     attempts: attempts.map(viewAttempt),
   };
@@ -144,6 +152,8 @@ function viewAttempt(attempt: Attempt): AttemptView {
     startedAt: timeOrNull(attempt.startedAt),
     endedAt: timeOrNull(attempt.end?.at),
     warnings: [...(result?.warnings ?? []), usage.problem ?? [], logProblem ?? []].flat(),
+    artifacts: attempt.files?.artifacts ?? null,
+    caches: (attempt.files?.caches ?? []).map(({ status }) => status),
     steps: attempt.steps.map(({ index, name, exitCode = null, startedAt, endedAt }) => ({
       number: index + 1,
       name,

@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { sql } from "kysely";
 import { InputError } from "../../formats/input-error.ts";
+import { serviceLogId } from "../../jobs/run/id.ts";
 import { findRuns, type RunRecord } from "../../jobs/run/records.ts";
 import { readSetting } from "../../store/settings.ts";
 import type { Sql } from "../../store/store.ts";
@@ -122,8 +123,12 @@ async function* historyOf(
   { run, log_removed }: RunRecord,
   { log, metric }: Keepers,
 ): AsyncGenerator<ArchiveRecord> {
-  const ended = run.tasks.flatMap(({ attempts }) => attempts).filter(({ end, placed }) => end && placed);
-  for (const { id } of log_removed ? [] : ended) {
+  const ended = run.tasks.flatMap(({ attempts, services = [] }) =>
+    attempts.flatMap(({ id, end, placed }) =>
+      end && placed ? [id, ...services.map((name) => serviceLogId(id, name))] : [],
+    ),
+  );
+  for (const id of log_removed ? [] : ended) {
     const key = { job: run.job, run: run.id, attempt: id };
     for await (const { entries, at } of log.read(key)) {
       yield {

@@ -13,6 +13,7 @@ import type { RunEnergy } from "../../coordination/run-energy.ts";
 import type { Accountant } from "../../energy/accountant.ts";
 import type { Catalog } from "../../jobs/catalog/catalog.ts";
 import type { EnvironmentSet } from "../../jobs/environment-set.ts";
+import type { FileService } from "../../jobs/files/service.ts";
 import type { FrontDesk } from "../../jobs/queue/front-desk.ts";
 import type { Limits } from "../../jobs/queue/occupancy.ts";
 import type { Vault } from "../../jobs/secrets/vault.ts";
@@ -43,6 +44,7 @@ export interface Backend {
   vault: Vault;
   log: Log;
   metric: Metric;
+  files: FileService;
   instruments: Instruments;
   autoscalers: readonly Post[];
   scalers: Scalers;

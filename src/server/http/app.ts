@@ -15,6 +15,7 @@ import { installGate } from "./gate.ts";
 import { installInput } from "./input.ts";
 import { problem, sendProblem } from "./problems.ts";
 import { adminRoutes } from "./routes/admin.ts";
+import { artifactRoutes } from "./routes/artifacts.ts";
 import { capacityRoutes } from "./routes/capacity.ts";
 import { energyRoutes } from "./routes/energy.ts";
 import { energyStatusRoutes } from "./routes/energy-status.ts";
@@ -80,6 +81,7 @@ export async function buildApp(
         jobRoutes,
         runRoutes,
         logRoutes,
+        artifactRoutes,
         usageRoutes,
         capacityRoutes,
         energyRoutes,

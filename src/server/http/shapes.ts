@@ -82,6 +82,8 @@ const attempt = z.object({
   startedAt: moment,
   endedAt: moment,
   warnings: z.array(z.string()),
+  artifacts: z.object({ entries: z.int(), bytes: z.int() }).nullable(),
+  caches: z.array(z.enum(["restored", "missed", "saved"])).describe("In the order of the task's."),
   steps: z.array(
     z.object({ number: z.int(), name: z.string(), exitCode: figure, startedAt: moment, endedAt: moment }),
   ),
@@ -95,6 +97,7 @@ const task = z.object({
   matrix: z.object({ task: z.string(), values: z.record(z.string(), z.string()) }).nullable(),
   outputs: z.record(z.string(), z.string()),
   keptFrom: words.describe("The earlier run in which it succeeded, and which has its attempts and its log."),
+  services: z.array(z.string()),
   approval: z
     .object({
       message: words,
@@ -142,6 +145,7 @@ export const run = z
     createdAt: moment,
     startedAt: moment,
     endedAt: moment,
+    checkouts: z.array(z.object({ repo: z.string(), ref: z.string(), commit: z.string() })),
     tasks: z.array(task).describe("Each comes after those that it needs."),
     energy: energy
       .extend({

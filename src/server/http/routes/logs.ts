@@ -22,6 +22,7 @@ import {
   tasksIn,
 } from "../../../jobs/history/run-log.ts";
 import { reaches } from "../../../jobs/reach.ts";
+import { serviceLogId } from "../../../jobs/run/id.ts";
 import { findRuns, runInReach } from "../../../jobs/run/records.ts";
 import { isLimited } from "../../access/rights.ts";
 import type { Api, Backend } from "../api.ts";
@@ -34,6 +35,7 @@ const MAX_PAGE_BYTES = 4 * 2 ** 20;
 
 const window = {
   task: filledText.optional().describe("A task's name; that of a matrix stands for all of it."),
+  service: filledText.optional().describe("The log of this service, in place of the steps'."),
   attempt: wholeNumber(1, 1000).optional(),
   step: wholeNumber(1, 1000).optional().describe("A step's `number`."),
   page: text.optional().describe("An event's id, or a line's position, to carry on after."),
@@ -55,6 +57,7 @@ export const match = z.object({
   run: z.string(),
   task: z.string(),
   attempt: z.int(),
+  service: z.string().optional().describe("Where the line is in a service's log."),
   line: z.int(),
   text: z.string(),
   at: moment,
@@ -195,7 +198,15 @@ export function logRoutes(api: Api, backend: Backend): void {
           .filter((record) => reaches(principal, record))
           .flatMap(({ run }) =>
             run.tasks.flatMap((task) =>
-              task.attempts.map(({ id, number }) => [id, { task: task.name, attempt: number }] as const),
+              task.attempts.flatMap(({ id, number }) =>
+                [undefined, ...(task.services ?? [])].map(
+                  (service) =>
+                    [
+                      service === undefined ? id : serviceLogId(id, service),
+                      { task: task.name, attempt: number, service },
+                    ] as const,
+                ),
+              ),
             ),
           ),
       );
