@@ -101,6 +101,8 @@ export const settingsShape = {
   maxGracefulTerminationSec: count.default(600),
   maxPodEvictionTime: time.prefault("2m"),
   evictInTurns: flag.default(false),
+  /** Of a workload's Pods, how many a drain leaves unready at once. */
+  maxEvictedShare: share.default(0.1),
   daemonsetEvictionForEmptyNodes: flag.default(false),
   daemonsetEvictionForOccupiedNodes: flag.default(true),
   cordonNodeBeforeTerminating: flag.default(true),
@@ -109,6 +111,9 @@ export const settingsShape = {
   replaceNodes: flag.default(false),
   replaceMinSaving: share.default(0.1),
   replaceMaxShare: share.default(0.1),
+  /** For listed machines that have a power curve. */
+  saveWatts: flag.default(true),
+  replacePayback: time.prefault("1h"),
 
   maxNodeProvisionTime: pause.prefault("15m"),
   okTotalUnreadyCount: count.default(3),
@@ -139,6 +144,8 @@ export const CLUSTER_AUTOSCALER_DEFAULTS = {
   maxNodesPerScaleup: 1000,
   scaleDownDelayTypeLocal: false,
   evictInTurns: true,
+  maxEvictedShare: "1",
+  saveWatts: false,
 } satisfies Partial<Record<keyof Settings, unknown>>;
 
 export function checkSettings(settings: Settings, context: z.RefinementCtx): void {

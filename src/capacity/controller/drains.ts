@@ -6,6 +6,7 @@ import { DELETION_TAINT, type DrainMark, isDown } from "../snapshot/drain-mark.t
 import { isResident, type Pod } from "../snapshot/pod.ts";
 import type { Entry } from "./census.ts";
 import type { Phase } from "./observation.ts";
+import { nextEvictions } from "./pacing.ts";
 import { isSwitching } from "./power/switching.ts";
 import type { Machine } from "./roster.ts";
 import type { Turn } from "./turn.ts";
@@ -97,7 +98,9 @@ class Drain {
     const staying = this.#pods.filter((pod) => !isResident(pod) && !pod.terminating);
     if (staying.length > 0) {
       progress.evictedAt ??= now;
-      if (now - progress.evictedAt < settings.maxPodEvictionTime) return this.#evict(staying);
+      const waitedMs = now - progress.evictedAt;
+      if (waitedMs < settings.maxPodEvictionTime)
+        return this.#evict(nextEvictions(this.#turn, staying, waitedMs));
       return this.#fail(
         progress.refusal ??
           `its Pods could not be evicted within ${formatDuration(settings.maxPodEvictionTime)}`,

@@ -4,6 +4,7 @@ import type { Kept, Plan, ScaleDown } from "../planner/plan.ts";
 import { isDown } from "../snapshot/drain-mark.ts";
 import type { Entry } from "./census.ts";
 import type { Phase } from "./observation.ts";
+import { patienceWith } from "./power/wear.ts";
 import type { Machine } from "./roster.ts";
 import type { Turn } from "./turn.ts";
 
@@ -97,7 +98,7 @@ function whyWait(
   // It has waited already, and takes no work meanwhile.
   if (machine.node.drain) return undefined;
   const key = machine.condition === "unready" ? "scaleDownUnreadyTime" : "scaleDownUnneededTime";
-  const needed = entry.group.scaleDown[key] ?? settings[key];
+  const needed = (entry.group.scaleDown[key] ?? settings[key]) * patienceWith(machine.listed, plan, now);
   if (now - (memory.unneededSince.get(verdict.node) ?? now) < needed)
     return `it has not yet been unneeded for ${formatDuration(needed)}`;
 

@@ -63,7 +63,7 @@ export function step(earlier: Memory, observation: Observation): Step {
   const { waits, replaced } = retireNodes(turn, plan, entries);
   orderNodes(turn, plan, entries, replaced);
   carryOnDrains(turn, plan, entries, strays);
-  const isStaggering = switchMachines(turn, plan, entries);
+  const isStaggering = switchMachines(turn, plan, entries, replaced);
   noteReturns(turn, entries);
 
   const isDraining = census.members.some(

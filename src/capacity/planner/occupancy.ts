@@ -50,7 +50,10 @@ export function occupancyOf(situation: Situation, budgets: Budgets): { nodes: Oc
       return reason ? [{ pod, reason }] : [];
     });
     return {
-      ...member,
+      node: member.node,
+      group: member.group,
+      condition: member.condition,
+      physical: member.physical,
       pods: isRoomFree ? needed : all,
       evictions: all.filter((pod) => !isResident(pod) && !pod.terminating),
       blockers,

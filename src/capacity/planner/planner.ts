@@ -2,14 +2,16 @@ import { planScaleDown } from "./down/scale-down.ts";
 import type { Plan } from "./plan.ts";
 import type { Situation } from "./situation.ts";
 import { planScaleUp } from "./up/scale-up.ts";
+import { Waking } from "./up/waking.ts";
 import { World } from "./world.ts";
 
 /** What to add and what could go, as if every waiting time had passed. The same situation gives the same plan. */
 export function makePlan(situation: Situation): Plan {
   const world = new World(situation);
   const plan: Plan = { scaleUp: [], scaleDown: [], kept: [], unplaced: [], placed: [], cost: {} };
-  planScaleUp(world, plan);
-  planScaleDown(world, plan);
+  const waking = new Waking(world);
+  planScaleUp(world, waking, plan);
+  planScaleDown(world, waking, plan);
 
   const groups = new Map(situation.groups.map((group) => [group.name, group]));
   const draws = new Map<string | undefined, number | undefined>();

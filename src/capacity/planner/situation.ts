@@ -75,6 +75,10 @@ export interface Sleeper {
   efficiency: number;
   /** The mean of its power curve. */
   watts: number | undefined;
+  /** Its watts at even steps from idle to full load. */
+  curve: number[] | undefined;
+  /** After this start it would have to stay on, until an earlier one is a day old. */
+  isLastStart: boolean;
   peakWatts: number;
   /** One object for all machines of a rack. `watts` is the peak draw of those that may be on. */
   rack: { name: string; maxWatts: number; watts: number } | undefined;
@@ -98,5 +102,5 @@ export interface Member {
   /** `gone`: its machine is off or on its way out. */
   condition: "ready" | "starting" | "unready" | "gone";
   /** For a physical machine. `stays` says why it is not switched off, or if it is off, what became of it. */
-  physical?: Pick<Sleeper, "template" | "efficiency" | "watts"> & { stays: string | undefined };
+  physical?: Pick<Sleeper, "template" | "efficiency" | "watts" | "curve"> & { stays: string | undefined };
 }

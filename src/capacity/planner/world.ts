@@ -57,10 +57,9 @@ export class World {
     this.pending = pending.map((pod) => shapes.tenantOf(pod));
     const tenantsOf = (due: boolean): Tenant[] =>
       standIns.flatMap(({ pod, count, isDue }) =>
-        Array.from({ length: isDue === due ? count : 0 }, () => ({
-          ...shapes.tenantOf(pod),
-          expected: pod.key,
-        })),
+        Array.from({ length: isDue === due ? count : 0 }, () =>
+          Object.assign(shapes.tenantOf(pod), { expected: pod.key }),
+        ),
       );
     [this.expected, this.foreseen] = [tenantsOf(true), tenantsOf(false)];
     this.#daemonSets = [...snapshot.daemonSets.values()].map((pod) => shapes.tenantOf(pod));
@@ -105,7 +104,7 @@ export class World {
     const limits = this.situation.snapshot.attachLimits.get(node.name) ?? template?.attachLimits;
     const isOpen = state === "ready" || state === "closed" || template !== undefined;
     const site = cluster.add(node.name, profile, cluster.shapes.capacityOf(allocatable, limits), isOpen);
-    this.seats.set(site, { ...occupancy, site });
+    this.seats.set(site, Object.assign(occupancy, { site }));
     if (state !== "gone") for (const pod of pods) cluster.put(cluster.shapes.tenantOf(pod), site);
     for (const daemon of template ? this.#daemonSets : []) {
       const isThere = pods.some(({ traits }) => traits.daemonSet === daemon.pod.traits.daemonSet);

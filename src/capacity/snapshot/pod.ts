@@ -23,6 +23,7 @@ export interface Pod {
   createdAt: number | undefined;
   /** The scheduler has tried it and failed. */
   unschedulable: boolean;
+  ready: boolean;
   terminating: boolean;
   /** When the grace period of a terminating Pod ends. */
   goneBy: number | undefined;
@@ -34,6 +35,7 @@ export interface PodTraits {
   gate: string | undefined;
   /** The kind of its controller. */
   owner: string | undefined;
+  ownerName: string | undefined;
   /** As `namespace/name`. */
   daemonSet: string | undefined;
   mirror: boolean;
@@ -87,6 +89,8 @@ export function readPod(object: PodObject): Pod | undefined {
     nominatedNode: status?.nominatedNodeName || undefined,
     createdAt: timeOf(metadata.creationTimestamp),
     unschedulable: !nodeName && scheduled?.status === "False" && scheduled.reason === "Unschedulable",
+    ready:
+      status?.conditions?.some(({ type, status: holds }) => type === "Ready" && holds === "True") ?? false,
     terminating: Boolean(metadata.deletionTimestamp),
     goneBy: timeOf(metadata.deletionTimestamp),
   };
@@ -116,6 +120,7 @@ function traitsOf({ metadata, spec }: PodObject): PodTraits {
     mayPreempt: spec.preemptionPolicy !== "Never",
     gate: spec.schedulingGates?.[0]?.name,
     owner: owner?.kind,
+    ownerName: owner?.name ?? undefined,
     daemonSet: isDaemon ? keyOf({ namespace: metadata.namespace, name: owner?.name ?? "" }) : undefined,
     mirror: "kubernetes.io/config.mirror" in annotations,
     pinned: pinnedBy(metadata.labels ?? {}, safety, annotations[DO_NOT_DISRUPT]),

@@ -7,7 +7,7 @@ const LOADS = Array.from({ length: 11 }, (_, step) => step / 10);
 
 type CurveOf = Observation["curveOf"];
 
-function curveFor({ name, curve }: PhysicalMachine, curveOf: CurveOf): PowerCurve | undefined {
+export function curveFor({ name, curve }: PhysicalMachine, curveOf: CurveOf): PowerCurve | undefined {
   const known = curveOf?.(name);
   return known?.quality === "modelled" ? known : (curve ?? known);
 }

@@ -5,10 +5,11 @@ import type { Member, Sleeper } from "../../planner/situation.ts";
 import { describeHold, holdOf, startsOfDay } from "../../snapshot/power-record.ts";
 import type { Observation } from "../observation.ts";
 import type { Outlook } from "../templates.ts";
-import { meanWattsOf, peakWattsOf } from "./draw.ts";
+import { curveFor, meanWattsOf, peakWattsOf } from "./draw.ts";
 import { Guards } from "./guards.ts";
 import type { Listed } from "./listed.ts";
 import { whyStuck } from "./switching.ts";
+import { startsLeft } from "./wear.ts";
 
 const OUT_OF_SERVICE_TAINT = "node.kubernetes.io/out-of-service";
 const CORDONED = "someone has cordoned it";
@@ -46,6 +47,7 @@ export class Hardware {
       .map((listed) => ({
         name: listed.machine.name,
         template: listed.template,
+        isLastStart: startsLeft(listed, this.#observation.now) === 1,
         isComing: listed.condition === "starting",
         obstacle: this.#whyStayOff(listed),
         ...this.#drawOf(listed),
@@ -65,9 +67,10 @@ export class Hardware {
     return { template: undefined, lesson: undefined, zones: [], warnings };
   }
 
-  #drawOf({ machine, template }: Listed): Pick<Sleeper, "efficiency" | "watts"> {
+  #drawOf({ machine, template }: Listed): Pick<Sleeper, "efficiency" | "watts" | "curve"> {
     const watts = meanWattsOf(machine, this.#observation.curveOf);
-    return { watts, efficiency: watts ? (template?.allocatable.cpu ?? 0) / 1000 / watts : 0 };
+    const curve = curveFor(machine, this.#observation.curveOf)?.watts;
+    return { watts, curve, efficiency: watts ? (template?.allocatable.cpu ?? 0) / 1000 / watts : 0 };
   }
 
   #whyStayOn(listed: Listed): string | undefined {

@@ -10,7 +10,12 @@ import { type Listed, POWER_ON_MS } from "./listed.ts";
 import { isOrderDue, type Move, nextMove, whyStuck } from "./switching.ts";
 
 /** Says whether a start waits for its turn. */
-export function switchMachines(turn: Turn, plan: Plan, entries: readonly Entry[]): boolean {
+export function switchMachines(
+  turn: Turn,
+  plan: Plan,
+  entries: readonly Entry[],
+  replaced: ReadonlySet<string>,
+): boolean {
   const { observation, memory } = turn;
   const all = new Map(
     entries.flatMap((entry) =>
@@ -37,7 +42,8 @@ export function switchMachines(turn: Turn, plan: Plan, entries: readonly Entry[]
     const at = isBusy ? observation.now : lastStartOf(listed, memory.switches.get(name));
     lastStarts.set(rack, Math.max(at, lastStarts.get(rack) ?? -Infinity));
   }
-  const wanted = plan.scaleUp.flatMap(({ nodes, reason }) =>
+  const due = plan.scaleUp.filter(({ replaces }) => !replaces || replaced.has(replaces));
+  const wanted = due.flatMap(({ nodes, reason }) =>
     nodes.flatMap((node) => {
       const found = all.get(node.machine ?? "");
       const sleeper = found?.entry.group.sleepers?.find(({ name }) => name === node.machine);

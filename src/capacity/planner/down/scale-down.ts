@@ -9,14 +9,19 @@ import { type Total, totalsOf } from "../totals.ts";
 import { batchesOf } from "../up/batches.ts";
 import { Filler } from "../up/filler.ts";
 import { isArriving } from "../up/scale-up.ts";
+import type { Waking } from "../up/waking.ts";
 import type { Seat, World } from "../world.ts";
 import { Relocation } from "./relocation.ts";
-import { replace } from "./replacement.ts";
+import { type Replacement, replace } from "./replacement.ts";
+import { drawOf, extraDraw, isJudgedByWatts } from "./savings.ts";
+import { swap } from "./swap.ts";
 import { percent } from "./utilization.ts";
 
+const MOST_SWAPS_TRIED = 5;
+
 /** Fills in the plan's `scaleDown` and `kept`. */
-export function planScaleDown(world: World, plan: Plan): void {
-  new ScaleDown(world, plan).run();
+export function planScaleDown(world: World, waking: Waking, plan: Plan): void {
+  new ScaleDown(world, plan).run(waking);
 }
 
 class ScaleDown {
@@ -37,7 +42,7 @@ class ScaleDown {
     for (const group of world.situation.groups) this.#sizes.set(group, group.size);
   }
 
-  run(): void {
+  run(waking: Waking): void {
     const { seats, situation } = this.#world;
     const since = (seat: Seat): number =>
       situation.unneededSince?.get(seat.node.name) ?? Number.MAX_SAFE_INTEGER;
@@ -62,6 +67,7 @@ class ScaleDown {
       const kept = seat.state === "leaving" ? this.#carryOn(seat) : this.#judge(seat);
       this.#verdicts.set(seat, typeof kept === "string" ? { node: seat.node.name, reason: kept } : kept);
     }
+    this.#swapOne(order, waking);
     if (situation.settings.replaceNodes) this.#replaceSome(order);
     for (const seat of seats.values()) {
       const kept = this.#verdicts.get(seat);
@@ -82,17 +88,23 @@ class ScaleDown {
     const isEmpty = site.tenants.every(
       ({ pod, expected }) => isResident(pod) || pod.terminating || expected !== undefined,
     );
-    if (!isEmpty && state !== "closed" && utilization.share >= utilization.threshold)
+    const isBusy = !isEmpty && state !== "closed" && utilization.share >= utilization.threshold;
+    if (isBusy && !isJudgedByWatts(this.#world, seat))
       return blocker?.reason ?? `${use}, and only below ${percent(utilization.threshold)} would it go`;
     const budget = blocker ? undefined : this.#world.budgets.whyNot(evictions, settings.evictInTurns);
     if (budget) return budget;
 
+    const draw = isBusy ? drawOf(site, seat.physical?.curve ?? []) : 0;
     const relocation = new Relocation(this.#world, seat);
     // A closed node's jobs end where they are, so they need no room elsewhere for it to stay closed.
     if (!relocation.onto(this.#isReady) && !(blocker && state === "closed" && !relocation.leavesExpected)) {
       const reason = blocker?.reason ?? relocation.whyNot();
       relocation.undo();
       return reason;
+    }
+    if (isBusy && extraDraw(this.#world, relocation) > draw * (1 - settings.replaceMinSaving)) {
+      relocation.undo();
+      return blocker?.reason ?? `${use}, and its Pods would draw about as much elsewhere`;
     }
     if (blocker) {
       this.#discount(seat, relocation);
@@ -164,6 +176,39 @@ class ScaleDown {
     return undefined;
   }
 
+  /** The most wasteful machine first, and only while no other is starting or being replaced. */
+  #swapOne(seats: readonly Seat[], waking: Waking): void {
+    const isChanging = ({ state, node }: Seat): boolean =>
+      state === "starting" || node.drain?.phase === "replacing";
+    if (this.#plan.scaleUp.length > 0 || seats.some(isChanging)) return;
+    const candidates = seats.filter(
+      (seat) => isJudgedByWatts(this.#world, seat) && this.#isReplaceable(seat),
+    );
+    for (const seat of candidates.slice(0, MOST_SWAPS_TRIED)) {
+      const found = swap(this.#world, waking, seat, this.#isReady);
+      if (found) return this.#replace(seat, found.relocation, found);
+    }
+  }
+
+  #isReplaceable(seat: Seat): boolean {
+    const { budgets, situation } = this.#world;
+    const kept = this.#verdicts.get(seat);
+    return (
+      kept !== undefined &&
+      !kept.surplus &&
+      seat.state === "ready" &&
+      seat.blockers.length === 0 &&
+      !this.#whyOffLimits(seat) &&
+      !budgets.whyNot(seat.evictions, situation.settings.evictInTurns)
+    );
+  }
+
+  #replace(seat: Seat, relocation: Relocation, { orders, reason }: Replacement): void {
+    this.#plan.scaleUp.push(...orders);
+    this.#remove(seat, relocation, reason, orders.length > 0);
+    this.#verdicts.set(seat, undefined);
+  }
+
   /** The dearest nodes first, and only so many at once. */
   #replaceSome(seats: readonly Seat[]): void {
     const { settings } = this.#world.situation;
@@ -173,17 +218,8 @@ class ScaleDown {
     let left = Math.ceil(seats.filter(({ group }) => group).length * settings.replaceMaxShare);
     left -= seats.filter(({ node }) => node.drain?.phase === "replacing").length;
     for (const seat of seats.toSorted((a, b) => cost(b) - cost(a))) {
-      const kept = this.#verdicts.get(seat);
       if (left <= 0) return;
-      if (
-        !kept ||
-        kept.surplus ||
-        seat.state !== "ready" ||
-        seat.blockers.length > 0 ||
-        this.#whyOffLimits(seat)
-      )
-        continue;
-      if (this.#world.budgets.whyNot(seat.evictions, settings.evictInTurns)) continue;
+      if (!this.#isReplaceable(seat)) continue;
       const relocation = new Relocation(this.#world, seat);
       const first = this.#world.cluster.sites.length;
       const replacement = replace(this.#world, seat, relocation, this.#isReady);
@@ -193,9 +229,7 @@ class ScaleDown {
       }
       // Each replacement must stand alone, since the others may never be carried out.
       for (const site of this.#world.cluster.sites.slice(first)) this.#world.cluster.close(site);
-      this.#plan.scaleUp.push(...replacement.orders);
-      this.#remove(seat, relocation, replacement.reason, replacement.orders.length > 0);
-      this.#verdicts.set(seat, undefined);
+      this.#replace(seat, relocation, replacement);
       left--;
     }
   }

@@ -13,14 +13,14 @@ import { Filler } from "./filler.ts";
 import { guestsOn, type Offer } from "./offers.ts";
 import { provide } from "./provide.ts";
 import type { Shop } from "./shop.ts";
-import { Waking } from "./waking.ts";
+import type { Waking } from "./waking.ts";
 import { keepFirstWave, LONGEST_PUT_OFF_MS } from "./waves.ts";
 
 const MOST_EXPLAINED = 2000;
 export const PUT_OFF = `a large burst is bought in waves, so it waits until the first nodes have filled, or until it is ${formatDuration(LONGEST_PUT_OFF_MS)} old`;
 
 /** Fills in the plan's `scaleUp`, `placed` and `unplaced`. */
-export function planScaleUp(world: World, plan: Plan): void {
+export function planScaleUp(world: World, waking: Waking, plan: Plan): void {
   const { cluster, shop, situation } = world;
   const { settings, groups, holdBack } = situation;
   const held = new Map<Tenant, string>();
@@ -36,7 +36,6 @@ export function planScaleUp(world: World, plan: Plan): void {
     else wanted.push(tenant);
   }
 
-  const waking = new Waking(world);
   if (settings.enforceNodeGroupMinSize) {
     raiseToMinimum(world);
     waking.raiseToMinimum();

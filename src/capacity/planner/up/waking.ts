@@ -34,6 +34,17 @@ export class Waking {
     return this.#offers.filter((offer) => offer.group === group && !this.#woken.has(offer));
   }
 
+  /** Those that have a start to spare, the most efficient first. */
+  moreEfficientThan(efficiency: number): Offer[] {
+    return this.#offers.filter(
+      (offer) =>
+        (offer.sleeper?.efficiency ?? 0) > efficiency &&
+        !offer.sleeper?.isLastStart &&
+        !this.#woken.has(offer) &&
+        !this.whyNot(offer),
+    );
+  }
+
   whyNot(offer: Offer): string | undefined {
     const { obstacle, rack, peakWatts = 0 } = offer.sleeper ?? {};
     const refusal = obstacle ?? offer.group.unavailable ?? this.#world.shop.whyNot(offer);
@@ -48,7 +59,7 @@ export class Waking {
       let { size } = group;
       for (const offer of this.stillOff(group)) {
         if (size >= group.min || this.whyNot(offer)) continue;
-        this.#wake(offer);
+        this.wake(offer);
         size++;
       }
     }
@@ -75,7 +86,7 @@ export class Waking {
         const helps = ({ shape, tenants }: Batch): boolean => tenants.length > 0 && suits(offer, shape);
         if (this.#woken.has(offer) || !batches.some(helps) || this.whyNot(offer)) continue;
         const undo = cluster.checkpoint();
-        const site = this.#wake(offer);
+        const site = this.wake(offer);
         new Filler(cluster).fill(batches.filter(({ tenants }) => tenants.length > 0));
         if (guestsOn(site, offer).length === 0) undo();
       }
@@ -83,7 +94,7 @@ export class Waking {
     return leftIn(batches);
   }
 
-  #wake(offer: Offer): Site {
+  wake(offer: Offer): Site {
     const { cluster, shop } = this.#world;
     // It takes the place of its old Node, which would otherwise count as a host of its own.
     const old = this.#left.get(offer.profile.name);
