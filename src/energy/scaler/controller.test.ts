@@ -179,6 +179,17 @@ test("the look-ahead covers a slow boot, and the coming hour is given with the P
   });
 });
 
+test.each([
+  ["the HPA's target and its tolerance", 110, 1, 200],
+  ["its own target, with no HPA", 110, 0, 220],
+  ["a wide bound, which may fill the Pods further", 270, 1, 300],
+])("a model sizes by %s", (_, bound, hpaCount, replicas) => {
+  const hpas = [{ uid: "h", name: "web", min: 1, max: 500 }].slice(0, hpaCount);
+  const target = { uid: "w", replicas: 10, pod: { requests: { cpu: 1 } }, hpas };
+  const outlook = { present: { load: 1 }, prospects: [{ at: 0, load: 110, bound }] };
+  expect(needOf(outlook, specOf({ cpuTarget: 0.5 }), target, [0, 1]).ahead).toEqual([{ at: 0, replicas }]);
+});
+
 test("with too little history it says when it will be ready, and follows the present load; NaN is not zero", () => {
   const young = { days: 0.25, now: DAY, loadAt: () => 100 };
   expect(foresee(young)).toMatchObject({

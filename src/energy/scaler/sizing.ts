@@ -1,6 +1,6 @@
 // From load and watts to replicas.
 import type { Line } from "../services/service-model.ts";
-import type { Doubt, Outlook } from "./outlook.ts";
+import type { Doubt, Outlook, Prospect } from "./outlook.ts";
 import { DEFAULT_CPU_TARGET, type ScalerSpec } from "./spec.ts";
 import type { Target } from "./target.ts";
 
@@ -12,6 +12,13 @@ export interface Need {
   ahead: { at: number; replicas: number }[];
   doubt?: Doubt | { reason: "NoSizing"; message: string };
 }
+
+/** How much of their request the Pods may use when the load is at its bound. */
+const BUSIEST = 0.9;
+/** An HPA lets its Pods run this far over their target, and a floor should ask for no more than it would. */
+const TOLERANCE = 1.1;
+
+type Level = Omit<Prospect, "at">;
 
 interface Size {
   /** By what is known. */
@@ -25,8 +32,8 @@ export function needOf(
   target: Target,
   coresByLoad: Line | undefined,
 ): Need {
-  const size = (load: number | undefined, watts: number | undefined): Size => {
-    const parts = [...partsOf(load, watts, spec, target, coresByLoad)];
+  const size = (at: Level): Size => {
+    const parts = [...partsOf(at, spec, target, coresByLoad)];
     const known = parts.filter((part) => typeof part === "number");
     return {
       // 2.1 / 0.7 is a little more than 3.
@@ -34,8 +41,11 @@ export function needOf(
       missing: parts.find((part) => typeof part === "string"),
     };
   };
-  const now = size(present.load, present.watts);
-  const sizes = prospects.map(({ at, bound, watts }) => ({ at, ...size(bound ?? present.load, watts) }));
+  const now = size({ ...present, bound: present.load });
+  const sizes = prospects.map(({ at, load = present.load, bound = present.load, watts }) => ({
+    at,
+    ...size({ load, bound, watts }),
+  }));
   const missing = (sizes.length > 0 ? sizes : [now]).find((one) => one.missing)?.missing;
   return {
     present: now.replicas,
@@ -46,8 +56,7 @@ export function needOf(
 
 /** Each way to size that the spec asks for gives replicas, or says what it lacks. */
 function* partsOf(
-  load: number | undefined,
-  watts: number | undefined,
+  { load, bound, watts }: Level,
   spec: ScalerSpec,
   target: Target,
   coresByLoad: Line | undefined,
@@ -58,15 +67,21 @@ function* partsOf(
   for (const { aboveLoad, aboveWatts = 0, replicas } of rules)
     yield aboveLoad === undefined
       ? by(watts, "watts are", (known) => (known > aboveWatts ? replicas : 0))
-      : by(load, "load is", (known) => (known > aboveLoad ? replicas : 0));
-  if (loadPerReplica) yield by(load, "load is", (known) => known / loadPerReplica);
+      : by(bound, "load is", (known) => (known > aboveLoad ? replicas : 0));
+  if (loadPerReplica) yield by(bound, "load is", (known) => known / loadPerReplica);
   if (wattsPerReplica) yield by(watts, "watts are", (known) => known / wattsPerReplica);
   if (rules.length > 0 || loadPerReplica || wattsPerReplica) return;
   const cores = coresPerReplica(spec, target);
   if (!coresByLoad)
     yield "it has no model yet of the CPU that its load takes; `ebbtide energy services` says when one under `services` is ready, or state `loadPerReplica`";
   else if (!cores) yield "its Pods request no CPU; give them a request, or state `loadPerReplica`";
-  else yield by(load, "load is", (known) => (coresByLoad[0] + coresByLoad[1] * known) / cores);
+  else {
+    const coresAt = (known: number): number => coresByLoad[0] + coresByLoad[1] * known;
+    yield by(load, "load is", (known) => coresAt(known) / cores / (target.hpas.length > 0 ? TOLERANCE : 1));
+    // The target leaves room for surprises, and so does the bound: the two are not added.
+    const busiest = Math.max(cores, BUSIEST * (target.pod.requests.cpu ?? 0));
+    yield by(bound, "load is", (known) => coresAt(known) / busiest);
+  }
 }
 
 function coresPerReplica({ cpuTarget }: ScalerSpec, { pod, hpas }: Target): number {
