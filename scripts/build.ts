@@ -22,6 +22,7 @@ const bundle = await rolldown({
     ebbtide: "src/cli/main.ts",
     plugin: "src/contracts/index.ts",
     conformance: "src/plugins/conformance/index.ts",
+    "policy-worker": "src/simulation/policy-worker.ts",
     "model-worker": "src/energy/model/model-worker.ts",
   },
   platform: "node",

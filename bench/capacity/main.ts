@@ -1,5 +1,6 @@
 // npm run bench:autoscaler [-- NAME... --pods FILE.csv --groups FILE.yaml --seed N]
 import { parseArgs } from "node:util";
+import { onTheLab } from "../simulation/on-the-lab.ts";
 import { runSuite } from "../suite.ts";
 import { comingWork, wokenNode } from "./ahead.ts";
 import { readBurst } from "./burst.ts";
@@ -21,6 +22,7 @@ const BENCHMARKS = {
   live: liveAutoscaler,
   "woken-node": wokenNode,
   "coming-work": comingWork,
+  "simulation-on-the-lab": onTheLab,
 };
 
 await runSuite(BENCHMARKS, positionals);

@@ -1,5 +1,6 @@
-// npm run bench:energy [-- NAME... --power FILE.csv --data FOLDER]
+// npm run bench:energy [-- NAME... --power FILE.csv --data FOLDER --scenarios FOLDER]
 import { parseArgs } from "node:util";
+import { batchWeek, savings } from "../simulation/savings.ts";
 import { runSuite } from "../suite.ts";
 import { books } from "./books.ts";
 import { polling } from "./meters.ts";
@@ -7,7 +8,7 @@ import { forecastError, forecastSpeed } from "./forecast.ts";
 import { modelError, modelTraining } from "./model.ts";
 
 const { values: given, positionals } = parseArgs({
-  options: { power: { type: "string" }, data: { type: "string" } },
+  options: { power: { type: "string" }, data: { type: "string" }, scenarios: { type: "string" } },
   allowPositionals: true,
 });
 
@@ -19,6 +20,8 @@ const BENCHMARKS = {
   "meters-snmp-v3": async () => await polling("snmp-v3"),
   "forecast-error": async () => await forecastError(given.data),
   "forecast-speed": forecastSpeed,
+  savings: async () => await savings(given.scenarios),
+  "batch-week": async () => await batchWeek(given.scenarios, given.data),
   "model-error": async () => await modelError(given.power),
   "model-training": modelTraining,
 };

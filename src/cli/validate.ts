@@ -15,6 +15,7 @@ import {
   readConfiguration,
 } from "../server/configuration.ts";
 import { environmentsOf, reviewTask } from "../jobs/catalog/review.ts";
+import { readScenario } from "../simulation/scenario/reading.ts";
 import { EXIT_BAD_INPUT, type GlobalOptions, print, printJson, say } from "./terminal.ts";
 import { type Workbench, withWorkbench } from "./workbench.ts";
 
@@ -44,6 +45,10 @@ export default async function validate(files: string[], options: Options): Promi
 async function judge(file: string, options: Options): Promise<Verdict> {
   try {
     const document = await YamlDocument.read(file);
+    if (isScenario(document)) {
+      const { notes } = await readScenario(document);
+      return { file, valid: true, errors: [], warnings: notes.map((message) => ({ file, message })) };
+    }
     if (isMapping(document.value) && "headroom" in document.value) {
       await document.parse(groupsFile);
       return { file, valid: true, errors: [], warnings: [] };
@@ -60,6 +65,12 @@ async function judge(file: string, options: Options): Promise<Verdict> {
     if (!(error instanceof InputError)) throw error;
     return { file, valid: false, errors: error.diagnostics, warnings: [] };
   }
+}
+
+function isScenario({ value }: YamlDocument): boolean {
+  return (
+    isMapping(value) && !("steps" in value) && ["nodes", "duration", "warmUp"].some((key) => key in value)
+  );
 }
 
 function isConfiguration({ file, value }: YamlDocument): boolean {

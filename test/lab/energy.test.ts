@@ -1,5 +1,6 @@
+import { readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
-import { eventually, steps } from "../support/cli.ts";
+import { ebbtide, eventually, folder, steps } from "../support/cli.ts";
 import { IMAGE, KUBECONFIG, namespace, onLab } from "../support/cluster.ts";
 import { startFakeRedfish } from "../support/fake-redfish.ts";
 import { ownServer } from "../support/server.ts";
@@ -76,5 +77,15 @@ describe.runIf(onLab)("a metered node", () => {
       );
     });
     expect((await server.cli(["doctor"])).stdout).toContain("their use comes from the kubelets");
+
+    const path = await eventually(async () => {
+      const { code, stdout, stderr } = await server.cli(["energy", "scenario", folder()]);
+      expect([code, stderr]).toEqual([0, expect.anything()]);
+      return stdout.trim();
+    }, 90_000);
+    expect(readFileSync(path, "utf8")).toMatch(/name: web, .* pod: \{ cpu: 0.01 \}.*\njobs:\n.*name: runs/);
+    const { stdout } = await ebbtide(["simulate", path, "--policy", "hpa-only", "--json"]);
+    const [{ kWh, cost }] = JSON.parse(stdout).policies;
+    expect(cost / kWh).toBeCloseTo(0.3);
   });
 });

@@ -74,6 +74,8 @@ test.each([
   ["GET energy?from=2030-01-02&to=2030-01-01", "must be before"],
   ["GET energy/history?page=1", "the `next` of the page before"],
   ["GET energy/services/web", 'no service "web"'],
+  ["GET energy/scenario", "follows no cluster"],
+  ["GET energy/scenario?from=2020-01-01", "up to 35 days"],
   ["POST energy/import", "name a Prometheus", { from: "2020-01-01", to: "2020-01-02" }],
   ["POST energy/import", "up to 7 days", { from: "2020-01-01", to: "2021-01-01" }],
 ])("%s is refused: %s", async (line, words, body) => {

@@ -33,4 +33,18 @@ export function addEnergyFileCommands(program: Command): void {
       .option("--column <name>", "the load (default: the only column of numbers)")
       .option("--time-column <name>", "the times (default: found out)"),
   ).action(action(() => import("../forecast.ts")));
+  program
+    .command("simulate")
+    .description("replay load and jobs on a virtual cluster, and compare what each policy would save")
+    .argument("[scenario]", "a scenario file (default: a built-in, synthetic one)")
+    .addOption(
+      new Option("--policy <name>", "play only this one, beside hpa-only").choices([
+        "hpa-only",
+        "reactive",
+        "ebbtide",
+      ]),
+    )
+    .option("--timeline <file>", "write a CSV with each 15 s of that policy (default: ebbtide)")
+    .option("--report <file>", "write an HTML page with charts")
+    .action(action(() => import("../simulate.ts")));
 }

@@ -58,6 +58,12 @@ export function addEnergyCommands(program: Command): void {
     .option("-e, --environment <name>", "only this environment")
     .action(action(() => import("../energy/export.ts")));
 
+  withRange(energy.command("scenario"), "14d")
+    .description("write a cluster's history as a scenario for `ebbtide simulate`")
+    .argument("<folder>")
+    .option("-e, --environment <name>", "the cluster (default: the only one)")
+    .action(action(() => import("../energy/scenario.ts")));
+
   withRange(energy.command("import"), "7d")
     .description("fill gaps in the history from Prometheus, and learn from it")
     .option("--query <promql>", "gives each node's watts (default: the queries of the prometheus meters)")

@@ -7,7 +7,7 @@ import { timeZone } from "./time-zone.ts";
 export const DAYS = ["sun", "mon", "tue", "wed", "thu", "fri", "sat"] as const;
 
 // Prices and temperatures can be below zero.
-const signed = readBy<number>((typed) =>
+export const signed = readBy<number>((typed) =>
   /^-?(\d+\.?\d*|\.\d+)(e[+-]?\d{1,2})?$/i.test(typed)
     ? { value: Number(typed) }
     : { error: `"${typed}" is not a number; write it like 0.28, with no unit` },
@@ -37,7 +37,7 @@ const timeOfDay = z
     }
   });
 
-const varying = mapping({
+export const varyingKeys = {
   timeOfDay: timeOfDay.optional(),
   timezone: timeZone.optional(),
   file: filledText.optional(),
@@ -47,7 +47,9 @@ const varying = mapping({
   dateOrder: z.enum(["dmy", "mdy"]).optional(),
   query: filledText.optional(),
   scale: signed.default(1),
-}).superRefine((written, context) => {
+};
+
+export function checkVarying(written: VaryingRate, context: z.RefinementCtx): void {
   if ([written.timeOfDay, written.file, written.query].filter(Boolean).length !== 1)
     context.addIssue("write a number, or one of `timeOfDay`, `file` and `query`");
   const only = (key: keyof typeof written, beside: "timeOfDay" | "file"): void => {
@@ -56,9 +58,9 @@ const varying = mapping({
   };
   only("timezone", "timeOfDay");
   for (const key of ["column", "timeColumn", "decimal", "dateOrder"] as const) only(key, "file");
-});
+}
 
-export const rate = z.union([signed, varying]);
+export const rate = z.union([signed, mapping(varyingKeys).superRefine(checkVarying)]);
 
-export type VaryingRate = z.output<typeof varying>;
+export type VaryingRate = z.output<z.ZodObject<typeof varyingKeys>>;
 export type RateSpec = z.output<typeof rate>;

@@ -5,7 +5,7 @@ import { InputError } from "../../formats/input-error.ts";
 import type { VaryingRate } from "../settings/rates.ts";
 import type { Rate } from "./rate.ts";
 
-interface Step {
+export interface Step {
   at: number;
   value: number;
 }
@@ -33,7 +33,7 @@ export async function fileRate(file: string, spec: VaryingRate): Promise<Rate> {
 }
 
 /** A row holds until the next one, and the last for as long as the longest before it. */
-function stepsOf(table: Table, spec: VaryingRate): Step[] {
+export function stepsOf(table: Table, spec: Pick<VaryingRate, "column" | "timeColumn">): Step[] {
   const refuse = (message: string, row?: number): Error =>
     new InputError([{ file: table.file, line: row === undefined ? undefined : table.lineOf(row), message }]);
   const timeColumn = spec.timeColumn ?? table.timeColumn();

@@ -21,7 +21,7 @@ import { type BmcAddress, ownBmc, placeOf, readBmc, sharedBmc } from "./bmc-addr
 const MOST_MACHINES = 2000;
 const MINUTE_MS = 60_000;
 
-const DEFAULT_RULES: PowerRules = {
+export const DEFAULT_RULES: PowerRules = {
   minOnTime: 30 * MINUTE_MS,
   minOffTime: 5 * MINUTE_MS,
   maxStartsPerDay: 3,
@@ -32,7 +32,7 @@ const DEFAULT_RULES: PowerRules = {
 };
 
 /** They stand on the provider, or on one machine. */
-const rules = z
+export const powerRules = z
   .object({
     minOnTime: duration,
     minOffTime: duration,
@@ -45,7 +45,7 @@ const rules = z
   .partial();
 
 const CURVE = "write the watts from idle to full load at even steps, like [110, 620]";
-const watts = z
+export const curveWatts = z
   .array(decimal(100_000), { error: CURVE })
   .refine((all) => all.length >= 2 && (all.at(-1) ?? 0) > 0, CURVE)
   .refine(
@@ -69,9 +69,9 @@ const machine = mapping({
   group: filledText.default("metal"),
   rack: filledText.optional(),
   uuid: uuid.optional(),
-  watts: watts.optional(),
+  watts: curveWatts.optional(),
   template: section(mapping(templateFields)),
-  ...rules.shape,
+  ...powerRules.shape,
 });
 
 const written = mapping({
@@ -81,7 +81,7 @@ const written = mapping({
   pollInterval: positiveDuration.prefault("30s"),
   /** For one call to a BMC. */
   timeout: positiveDuration.prefault("20s"),
-  ...rules.shape,
+  ...powerRules.shape,
 });
 
 export interface MachineOptions
@@ -136,6 +136,6 @@ export const options = written.transform((all, context) => {
 
 export type Options = z.output<typeof options>;
 
-function rulesIn(holder: z.output<typeof rules>): Partial<PowerRules> {
+function rulesIn(holder: z.output<typeof powerRules>): Partial<PowerRules> {
   return Object.fromEntries(Object.entries(holder).filter(([key]) => key in DEFAULT_RULES));
 }

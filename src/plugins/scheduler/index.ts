@@ -7,7 +7,7 @@ import { errorText } from "../../formats/thrown.ts";
 import { CronRule } from "./cron.ts";
 import { Zone } from "../../time/zone.ts";
 
-function createScheduler(): Scheduler {
+export function createScheduler(): Scheduler {
   const zones = new LRUCache<string, Zone>({ max: 100, memoMethod: (name) => new Zone(name) });
   const rules = new LRUCache<string, CronRule>({ max: 2000, memoMethod: (text) => new CronRule(text) });
   // Thousands of jobs may ask the same thing in the same second.

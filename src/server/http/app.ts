@@ -27,6 +27,7 @@ import { notificationRoutes } from "./routes/notifications.ts";
 import { overrideRoutes } from "./routes/overrides.ts";
 import { probeRoutes, statusRoutes } from "./routes/status.ts";
 import { runRoutes } from "./routes/runs.ts";
+import { scenarioRoutes } from "./routes/scenario.ts";
 import { sessionRoutes } from "./routes/session.ts";
 import { usageRoutes } from "./routes/usage.ts";
 
@@ -86,6 +87,7 @@ export async function buildApp(
         capacityRoutes,
         energyRoutes,
         energyStatusRoutes,
+        scenarioRoutes,
         forecastRoutes,
         overrideRoutes,
         hookRoutes,
