@@ -232,7 +232,12 @@ test("Pods are counted under the name that outlasts them", async () => {
 test("a service's model answers within what it has seen, and beyond that from its nodes' curves", async () => {
   const world = await open({ services: { web: { namespace: "shop" } }, energy: { curves: CURVES } });
   const loadIn = (minute) => 50 + ((minute * 37) % 101) * 3;
-  world.estate.services[0].load = { at: (time) => loadIn((time - START) / MINUTE) };
+  const count = (query, unit) => {
+    const [service] = world.estate.services;
+    service.spec.load = query;
+    service.load = { at: (time) => unit * loadIn((time - START) / MINUTE) };
+  };
+  count("per_second", 1);
   const play = async (from, to) => {
     let settled;
     for (let minute = from; minute < to; minute++)
@@ -260,6 +265,12 @@ test("a service's model answers within what it has seen, and beyond that from it
   });
   // Too little is new to tell a better model from this one.
   expect((await play(130, 132)).trees.seenUntil).toBe(model.trees.seenUntil);
+
+  count("per_minute", 60);
+  await play(132, 133);
+  const renewed = await play(133, 137);
+  expect(renewed.windows).toBe(5);
+  expect(estimateService(renewed, { load: 12_000 })).toMatchObject({ watts: near(130), basis: "curve" });
 });
 
 test("the PUE is learned against the outdoor temperature", async () => {

@@ -13,8 +13,9 @@ import type { Estate } from "./estate.ts";
 import type { Lesson } from "./history/learned.ts";
 import { latestRows } from "./history/series.ts";
 import { Trainer } from "./model/trainer.ts";
-import type { ServiceModel } from "./services/service-model.ts";
+import { isOfAnotherQuery, type ServiceModel } from "./services/service-model.ts";
 import { trainService } from "./services/training.ts";
+import type { ServiceSpec } from "./settings/sections.ts";
 
 const MOST_ROWS = 12_000;
 const LONGEST_REST_MS = 6 * HOUR_MS;
@@ -23,6 +24,7 @@ export class Learner {
   readonly #estate: Estate;
   readonly #store: Store;
   readonly #trainer = new Trainer();
+  readonly #configuredAt = Date.now();
 
   constructor(estate: Estate, store: Store) {
     this.#estate = estate;
@@ -31,7 +33,7 @@ export class Learner {
 
   /** What is due, or with `all` everything, of what the latest window has seen. */
   async learn({ clusters }: Account, signal: AbortSignal, { all = false } = {}): Promise<void> {
-    const { curves, serviceModels, pueModels, windowMs } = this.#estate;
+    const { curves, services, serviceModels, pueModels, windowMs } = this.#estate;
     // Often while it knows little: each time that there is a tenth more.
     const isDue = (lesson: Lesson<{ windows: number }> | undefined): boolean =>
       all ||
@@ -44,8 +46,11 @@ export class Learner {
         signal.throwIfAborted();
         await this.learnNode(environment, machine);
       }
-      for (const name of cluster.loads.keys())
-        if (isDue(serviceModels.get(environment, name))) await this.#learnService(cluster, name, signal);
+      for (const { spec } of services.filter((one) => one.spec.environment === environment)) {
+        const lesson = serviceModels.get(environment, spec.name);
+        if (isDue(lesson) || isOfAnotherQuery(lesson?.model, spec.load))
+          await this.#learnService(cluster, spec, signal);
+      }
       const { pue } = this.#estate.siteOf(environment);
       if (typeof pue === "number" || !isDue(pueModels.get("", pue.spec.meter))) continue;
       const model = await pue.learn(this.#store.sql);
@@ -82,25 +87,27 @@ export class Learner {
     await this.#trainer.close();
   }
 
-  async #learnService(cluster: SettledCluster, name: string, signal: AbortSignal): Promise<void> {
-    const { environment } = cluster;
+  async #learnService(cluster: SettledCluster, spec: ServiceSpec, signal: AbortSignal): Promise<void> {
+    const { environment, span } = cluster;
+    const { name, load: query } = spec;
     const { serviceModels } = this.#estate;
-    const rows = await latestRows(
+    const known = serviceModels.get(environment, name)?.model;
+    // Another query may count in another unit, so it begins again.
+    const before = isOfAnotherQuery(known, query) ? undefined : known;
+    const since = before === known ? (known?.load?.since ?? 0) : Math.max(span.from, this.#configuredAt);
+    const stored = await latestRows(
       this.#store.sql,
       { kind: "service", environment, name },
       ["watts", "cores"],
       MOST_ROWS,
     );
+    const rows = stored.filter(({ at }) => at >= since);
     if (rows.length === 0) return;
-    const before = serviceModels.get(environment, name)?.model;
     const perCore =
       perCoreOf(cluster, name) ?? before?.curve.perCore ?? wattsPerCore(genericCurve(unknownMachine("")), 0);
-    await serviceModels.save(
-      this.#store,
-      environment,
-      name,
-      await trainService(rows, { before, perCore }, this.#trainer, signal),
-    );
+    const model = await trainService(rows, { before, perCore }, this.#trainer, signal);
+    const load = query === undefined ? known?.load : { query, since };
+    await serviceModels.save(this.#store, environment, name, { ...model, load });
   }
 }
 

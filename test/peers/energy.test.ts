@@ -13,6 +13,10 @@ import { startServer } from "../support/server.ts";
 const HOURS = 12;
 const END = Math.floor(Date.now() / 3_600_000) * 3600 - 3600;
 const PODS = [podObject("web", "n1", { cpu: 5 }), podObject("build", "n1")];
+const DEPLOYMENT = {
+  metadata: { name: "web" },
+  spec: { selector: {}, template: { spec: { containers: [{ resources: { requests: { cpu: "500m" } } }] } } },
+};
 const loadAt = (second) => 100 + ((Math.floor(second / 1800) * 37) % 11) * 50;
 
 /** A node that draws 150 W and 40 W for each core, under a service that uses a core for 100 requests a second. */
@@ -54,9 +58,10 @@ async function startCluster() {
   };
   const api = createServer(({ url }, response) => {
     if (url.includes("watch=true")) response.flushHeaders();
+    else if (url.endsWith("/deployments/web")) response.end(JSON.stringify(DEPLOYMENT));
     else
       response.end(
-        JSON.stringify({ metadata: { resourceVersion: "1" }, items: lists[url.split("?")[0]]?.() }),
+        JSON.stringify({ metadata: { resourceVersion: "1" }, items: lists[url.split("?")[0]]?.() ?? [] }),
       );
   });
   await once(api.listen(0, "127.0.0.1"), "listening");
@@ -82,7 +87,8 @@ beforeAll(async () => {
     env: { KUBECONFIG: "kubeconfig" },
     config: {
       meters: { n1: { type: "redfish", every: "200ms", ...bmc.options } },
-      services: { web: { namespace: "shop", load: "requests" } },
+      services: { web: { namespace: "shop", load: "requests or on () vector(100)" } },
+      scaler: { every: "500ms" },
       energy: {
         window: "1s",
         prometheus: { url: prometheus.url },
@@ -169,6 +175,14 @@ test("an import from Prometheus gives reports, a curve and a service model at on
   expect((await server.cli(["energy", "services", "web", "--load", "5000"])).stdout).toContain(
     "load and cores outside what was learned",
   );
+  await eventually(async () => {
+    const { load, bound, watt, replicas } = await server.ok("GET forecast/web");
+    // A Pod is to use 70% of its half core, which serves 35 requests.
+    expect([watt, replicas]).toEqual([
+      expect.closeTo(75 + 0.4 * load, -1),
+      expect.toSatisfy((count) => Math.abs(count - 0.5 - bound / 35) < 0.7),
+    ]);
+  });
   await eventually(async () => {
     const [node] = (await server.ok("GET energy/nodes")).items;
     expect(node).toMatchObject({

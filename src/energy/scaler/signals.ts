@@ -7,7 +7,8 @@ import { sleep } from "../../time/waiting.ts";
 import type { Estate } from "../estate.ts";
 import type { Standing } from "../forecast/forecaster.ts";
 import { latestRows } from "../history/series.ts";
-import { estimateService, type Line } from "../services/service-model.ts";
+import { estimateService, isOfAnotherQuery, type Line } from "../services/service-model.ts";
+import type { Span } from "../trace.ts";
 import type { ForecastUrl } from "./forecast-url.ts";
 import { LoadFeed } from "./load-feed.ts";
 import { forecastOutlook, givenOutlook, type Outlook } from "./outlook.ts";
@@ -72,8 +73,9 @@ export class Signals {
     }
     // A model is in the unit of the query that it was learned with.
     const learnedAs = service?.load === spec.load ? service.name : undefined;
-    const model =
+    const known =
       learnedAs === undefined ? undefined : estate.serviceModels.get(environment, learnedAs)?.model;
+    const model = isOfAnotherQuery(known, spec.load) ? undefined : known;
     const entry = this.#feeds.get(spec.load) ?? { feed: this.#newFeed(prometheus, spec.load, learnedAs) };
     this.#feeds.set(spec.load, entry);
     const { feed } = entry;
@@ -98,19 +100,22 @@ export class Signals {
   }
 
   #newFeed(prometheus: PrometheusClient, query: string, name: string | undefined): LoadFeed {
-    const { environment, sql, stepMs } = this.#sources;
-    const stored = ({ from, to }: { from: number; to: number }) =>
-      sql
+    const { environment, sql, estate, stepMs } = this.#sources;
+    const stored = async ({ from, to }: Span) => {
+      if (name === undefined) return [];
+      // At a start, nothing else may have read the models yet.
+      await estate.serviceModels.refresh(sql);
+      const model = estate.serviceModels.get(environment, name)?.model;
+      if (isOfAnotherQuery(model, query)) return [];
+      return await sql
         .selectFrom("power_history")
         .select(["at", "span_ms", "load"])
         .where((where) => where.and({ kind: "service", environment, name }))
-        .where("at", ">=", from)
+        .where("at", ">=", Math.max(from, model?.load?.since ?? 0))
         .where("at", "<", to)
         .execute();
-    return new LoadFeed(
-      { prometheus, query, stepMs, stored: name === undefined ? undefined : stored },
-      Date.now(),
-    );
+    };
+    return new LoadFeed({ prometheus, query, stepMs, stored }, Date.now());
   }
 
   async #measuredWatts({ spec, service }: Scaler): Promise<number> {

@@ -3,6 +3,7 @@ import { expect, test } from "vitest";
 import { parse } from "yaml";
 import * as z from "zod";
 import { newStore } from "../../../test/support/store.ts";
+import { Learned } from "../history/learned.ts";
 import { energySections } from "../settings/sections.ts";
 import { LoadFeed } from "./load-feed.ts";
 import { rosterOf } from "./roster.ts";
@@ -99,7 +100,7 @@ test("a model gives watts from its first window, and sizes only once it has enou
     lines: { coresByLoad: [0, 0.5] },
     curve: { idleWatts: 10, perCore: { active: 3, idle: 0 } },
   };
-  const estate = { serviceModels: { get: () => ({ model }) } };
+  const estate = { serviceModels: { get: () => ({ model }), refresh: async () => {} } };
   const prometheus = { instant: async () => [{ value: 40 }], series: async () => [] };
   const signals = new Signals({ estate, prometheus, sql: (await newStore()).sql, stepMs: STEP });
   const read = (spec = web) => signals.read({ ...scaler, spec }, 0, new AbortController().signal);
@@ -113,4 +114,31 @@ test("a model gives watts from its first window, and sizes only once it has enou
   model.trees = { model: { features: [] } };
   prometheus.instant = async () => [];
   expect(await read()).toMatchObject({ outlook: { doubt: { reason: "NoData" } }, coresByLoad: [0, 0.5] });
+  model.load = { query: "q / 60", since: 0 };
+  expect((await read()).coresByLoad).toBeUndefined();
+});
+
+test.each([
+  ["q", 0, true],
+  ["q", 0.5, false],
+  ["q * 60", 0, false],
+])("history stored for %s from %d days ago makes q ready: %s", async (query, days, ready) => {
+  const { web } = energySections.services.parse({ web: { load: "q" } });
+  const [scaler] = rosterOf([{ ...web, name: "web" }], [], {});
+  const store = await newStore();
+  const now = Date.now() - (Date.now() % STEP);
+  const row = { kind: "service", environment: "k", name: "web", span_ms: 2 * DAY, load: 40, quality: 0 };
+  await store.sql
+    .insertInto("power_history")
+    .values({ ...row, at: now - 2 * DAY, covered_ms: 2 * DAY })
+    .execute();
+  const load = { query, since: days && now - days * DAY };
+  await new Learned("service").save(store, "k", "web", { lines: {}, load });
+  const prometheus = { instant: async () => [{ value: 40 }], series: async () => [] };
+  const estate = { serviceModels: new Learned("service") };
+  const signals = new Signals({ environment: "k", estate, prometheus, sql: store.sql, stepMs: STEP });
+  const { signal } = new AbortController();
+  await expect
+    .poll(async () => (await signals.read(scaler, 0, signal)).score?.ready, { timeout: 30_000 })
+    .toBe(ready);
 });

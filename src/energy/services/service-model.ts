@@ -12,9 +12,11 @@ export type Line = [intercept: number, slope: number];
 
 /** A stored format. */
 export interface ServiceModel {
-  /** Absent until there is enough history. */
-  trees?: { model: Model; heldOutError: number; seenUntil: number };
+  /** Absent until there is enough history. They were trained on `seenRows` rows, of which the last is at `seenUntil`. */
+  trees?: { model: Model; heldOutError: number; seenUntil: number; seenRows?: number };
   windows: number;
+  /** The query that its loads are in the unit of. The history from before `since` is of another. */
+  load?: { query: string; since: number };
   quality: Exclude<Quality, "measured">;
   /** They fill in what a question leaves out. */
   lines: { coresByLoad?: Line; loadByCores?: Line; memoryByCores?: Line };
@@ -35,6 +37,10 @@ export interface ServiceEstimate {
   /** The inputs that are beyond what was learned. */
   outside: Feature[];
   inputs: Inputs;
+}
+
+export function isOfAnotherQuery(model: ServiceModel | undefined, query: string | undefined): boolean {
+  return model?.load !== undefined && query !== undefined && model.load.query !== query;
 }
 
 /** `undefined` where the CPU use is neither given nor follows from the load. */

@@ -27,12 +27,12 @@ export async function trainService(
       target: Float64Array.from(rows, ({ watts }) => watts),
     };
     const seenUntil = trees?.seenUntil ?? 0;
-    const current = trees && {
-      model: trees.model,
-      seenRows: rows.filter(({ at }) => at <= seenUntil).length,
-    };
+    const seenRows = rows.filter(({ at }) => at <= seenUntil).length;
+    // The latest rows cannot show what the trees lack of a past that was imported after them.
+    const current =
+      trees && seenRows <= (trees.seenRows ?? Infinity) ? { model: trees.model, seenRows } : undefined;
     const { model, heldOutError, currentError } = await trainer.challenge(examples, current, signal);
-    if (model) trees = { model, heldOutError, seenUntil: rows.at(-1)?.at ?? 0 };
+    if (model) trees = { model, heldOutError, seenUntil: rows.at(-1)?.at ?? 0, seenRows: rows.length };
     else if (trees) trees = { ...trees, heldOutError: currentError ?? trees.heldOutError };
   }
   const quantile = (column: keyof StoredRow, share: number): number | undefined => {

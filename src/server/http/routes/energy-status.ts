@@ -5,7 +5,7 @@ import { gapOf } from "../../../energy/attribution/draw.ts";
 import { wattsOfCluster } from "../../../energy/attribution/settle.ts";
 import type { Service } from "../../../energy/estate.ts";
 import { LEAST_ROWS } from "../../../energy/model/trainer.ts";
-import { estimateService, type Inputs } from "../../../energy/services/service-model.ts";
+import { estimateService, type Inputs, isOfAnotherQuery } from "../../../energy/services/service-model.ts";
 import { decimal, mapping } from "../../../formats/fields.ts";
 import { Refusal } from "../../../formats/refusal.ts";
 import { suggest } from "../../../formats/suggestion.ts";
@@ -199,12 +199,14 @@ function viewService(
   { spec }: Service,
   given: Inputs,
 ): z.output<typeof serviceStanding> {
-  const lesson = estate.serviceModels.get(spec.environment, spec.name);
-  const { windows = 0, trees, atRest = {}, underLoad = {} } = lesson?.model ?? {};
+  const known = estate.serviceModels.get(spec.environment, spec.name)?.model;
+  const model = isOfAnotherQuery(known, spec.load) ? undefined : known;
+  const { windows = 0, trees, load, atRest = {}, underLoad = {} } = model ?? {};
   const at = (inputs: Inputs): z.output<typeof estimate> | null =>
-    (lesson && estimateService(lesson.model, inputs)) ?? null;
+    (model && estimateService(model, inputs)) ?? null;
   const readyAt = Date.now() + Math.max(1, LEAST_ROWS - windows) * estate.windowMs;
-  const notReady = `it has ${windows} of the ${LEAST_ROWS} windows that it needs; while its Pods run, it is ready at about ${formatTime(readyAt - (readyAt % 60_000))}, or at once after \`ebbtide energy import\``;
+  const shortcut = model !== known || load?.since ? "" : ", or at once after `ebbtide energy import`";
+  const notReady = `it has ${windows} of the ${LEAST_ROWS} windows that it needs; while its Pods run, it is ready at about ${formatTime(readyAt - (readyAt % 60_000))}${shortcut}`;
   return {
     ...spec,
     windows,
