@@ -1,4 +1,6 @@
 import type * as z from "zod";
+import { positiveDuration } from "../formats/fields.ts";
+import { InputError } from "../formats/input-error.ts";
 import type { override } from "../server/http/routes/overrides.ts";
 import { ApiClient, type Page, route } from "./client/api.ts";
 import { type Columns, printList, printResult, shortTime } from "./client/table.ts";
@@ -21,6 +23,8 @@ function setter(
   done: string,
 ): (operands: string[], options: Options) => Promise<number> {
   return async ([subject = ""], options) => {
+    const problem = positiveDuration.safeParse(options.for).error?.issues[0];
+    if (problem) throw new InputError(`--for: ${problem.message}`);
     const body = { action, replicas: options.replicas, reason: options.reason, expiresIn: options.for };
     const made = await new ApiClient().call<Override>("PUT", route`/overrides/${subject}`, { body });
     return printResult(made, `${subject} is ${done} until ${shortTime(made.expiresAt)}`, options);

@@ -214,6 +214,16 @@ test.runIf(onLab)(
     const versionOf = (all) => all.find(({ metadata }) => metadata.name === "keda").metadata.resourceVersion;
     expect(versionOf(await ns.list("energyscalers"))).toBe(versionOf(settled));
 
+    const role = (verb, ...rest) => kubectl([verb, "clusterrolebinding", ns.name, ...rest]);
+    const ready = (reason) =>
+      eventually(async () =>
+        expect((await server.ok(`GET forecast/${ns.name}%2Fapi`)).conditions[0].reason).toBe(reason),
+      );
+    await role("delete");
+    await ready("ClusterUnreadable");
+    await role("create", "--clusterrole=ebbtide-scaler", `--serviceaccount=${ns.name}:scaler`);
+    await ready("Forecast");
+
     await server.stop("SIGKILL");
     await ns.kubectl(["delete", "energyscaler", "api", "twin"]);
     watts.close();

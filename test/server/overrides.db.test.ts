@@ -17,6 +17,7 @@ test("overrides need a reason and an operator, expire, and are audited", async (
     ["all", { ...pause, action: "pin" }, 400],
     ["web", pause, 400],
     ["node%2Fn1", { ...pause, replicas: 2 }, 400],
+    ["service%2Fweb", { ...pause, action: "pin" }, 400],
     ["service%2Fweb", pause, 404],
     ["node%2Fn2", { ...pause, expiresIn: "1ms" }, 200],
     ["node%2Fn1", pause, 200],

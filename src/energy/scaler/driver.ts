@@ -13,7 +13,7 @@ import { Memories } from "./memories.ts";
 import { findTarget, keyOf, type LiveHpa, listHpas, writeFloor, writeScale } from "./objects.ts";
 import { listResources, withStatus, writeStatus } from "./resources.ts";
 import { beforeWrite } from "./rivals.ts";
-import { type Broken, rosterOf, type Scaler } from "./roster.ts";
+import { type Broken, isResource, rosterOf, type Scaler } from "./roster.ts";
 import { type Signal, type SignalSources, Signals } from "./signals.ts";
 import { needOf } from "./sizing.ts";
 import { decided, faulty, type ScalerStanding } from "./standing.ts";
@@ -63,15 +63,16 @@ export class ScalerDriver {
     const { services, className, forecasts, prometheus, holder, isFollowed } = this.#setup;
     [this.#warned, this.#warnings, this.#wasOvertaken] = [this.#warnings, new Set(), false];
     await this.#memories.open(turn.term?.owner);
-    const resources = isFollowed
-      ? await listResources(turn.client, className, turn.signal).catch((error: unknown) =>
-          this.#warn("EnergyScalers cannot be listed", error),
-        )
+    const listed = isFollowed
+      ? await listResources(turn.client, className, turn.signal).catch(errorText)
       : [];
+    // What could not be listed may still exist.
+    const isKnown = typeof listed !== "string";
     const offered = { forecasts: [...forecasts.keys()], hasPrometheus: prometheus !== undefined };
-    const roster = rosterOf(services, resources ?? [], offered);
+    const roster = rosterOf(services, isKnown ? listed : [], offered);
+    if (!isKnown) roster.push(...this.#outOfSight(listed));
     const sound = roster.filter((scaler) => "spec" in scaler);
-    if (resources) this.#signals.keepOnly(sound);
+    if (isKnown) this.#signals.keepOnly(sound);
     const limit = pLimit(SCALERS_AT_ONCE);
     const lookAhead = ({ spec }: Scaler): number => spec.startTime + this.#setup.bootMs();
     // What may be slow comes first, so that each write follows closely on what it is based on.
@@ -102,11 +103,16 @@ export class ScalerDriver {
     };
     const standings = await Promise.all(heard.map((scaler) => limit(settle, scaler)));
     this.standings = new Map(standings.map((standing) => [standing.name, standing]));
-    // What could not be listed may still exist.
-    const isKnown = resources !== undefined;
     if (turn.term && Array.isArray(hpas)) await this.#restoreFloors(hpas, roster, isKnown, turn);
     await this.#memories.close(isKnown ? sound.map(({ name }) => name) : undefined);
     return this.#wasOvertaken;
+  }
+
+  /** The resources of the last pass stay in view, so that they say what is wrong and can be paused. */
+  #outOfSight(cause: string): Broken[] {
+    this.#warn("EnergyScalers cannot be listed", cause);
+    const fault = { reason: "ClusterUnreadable", message: cause };
+    return [...this.standings.keys()].filter(isResource).map((name) => ({ name, fault, keepsFloor: true }));
   }
 
   async #reconcile(scaler: Heard, hpas: LiveHpa[] | Error, turn: Turn): Promise<ScalerStanding> {
@@ -185,7 +191,7 @@ export class ScalerDriver {
           : isFirst && scaler.spec.mode === "act" && keyOf(scaler.target) === hpa.scales,
       );
       const override = overrideOf(this.#overrides, "service", by, Date.now());
-      if (isClaimed || (override && !override.replicas) || (!isKnown && by.includes("/"))) continue;
+      if (isClaimed || (override && !override.replicas) || (!isKnown && isResource(by))) continue;
       const own = ownMinimum(hpa);
       try {
         turn.term?.check();

@@ -31,6 +31,10 @@ interface Offered {
   hasPrometheus: boolean;
 }
 
+export function isResource(name: string): boolean {
+  return name.includes("/");
+}
+
 export function rosterOf(
   services: readonly ServiceSpec[],
   resources: readonly Resource[],

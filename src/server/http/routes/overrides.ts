@@ -94,8 +94,10 @@ export function overrideRoutes(api: Api, backend: Backend): void {
 /** An override that would do nothing is refused, since someone would rely on it. */
 function check({ kind, name, action: wish, replicas }: Override, { scalers, autoscalers }: Backend): void {
   if (kind === "all" && wish === "pin") throw new InputError("everything can be paused, but not pinned");
-  if ((kind === "service" && wish === "pin") !== (replicas !== null))
-    throw new InputError("`replicas` goes with the pin of a service, and with nothing else");
+  const needsReplicas = kind === "service" && wish === "pin";
+  if (needsReplicas && replicas === null) throw new InputError(`say how many \`replicas\` to pin ${name} at`);
+  if (!needsReplicas && replicas !== null)
+    throw new InputError("`replicas` goes only with the pin of a service");
   if (kind === "node") checkNode(name, autoscalers);
   if (kind !== "service") return;
   for (const { mode, status, limits: [least, most] = [1, Infinity] } of findScalers(scalers, name)) {
