@@ -96,7 +96,9 @@ async function latestRun(server: BenchServer, job: string): Promise<ShownRun | u
 /** They are due from 5 to 55 minutes on, and each hour after, in 40 sizes. None fires meanwhile. */
 export function comingWork(): Promise<Figure[]> {
   const machines = mkdtempSync(join(scratch, "machines-"));
-  return withServer(configuration(machines, { mode: "observe" }), async (server) => {
+  // The boot time that another benchmark has left in the usual ConfigMap is too short for any of them to be due.
+  const settings = { mode: "observe", statusConfigMapName: "coming-work" };
+  return withServer(configuration(machines, settings), async (server) => {
     const coresOver = async (ms: number): Promise<number> => {
       const [before, began] = [await server.cpuSeconds(), Date.now()];
       await sleepUntil(began + ms);
