@@ -18,6 +18,7 @@ describe.concurrent("docker", () => {
     open: (installation) => open(runner, installation),
     template,
     image: IMAGE,
+    outputs: true,
     files: true,
     services: true,
   };

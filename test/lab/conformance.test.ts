@@ -20,6 +20,7 @@ describe.concurrent("kubernetes", () => {
       open: (installation) => open(runner, installation),
       template,
       image: IMAGE,
+      outputs: true,
       files: true,
       services: true,
     }),

@@ -101,6 +101,32 @@ describe.concurrent("the server on a cluster", () => {
     await far.isEmptied();
   });
 
+  test("runs one graph in two environments, and passes outputs from Pod to Pod", async (context) => {
+    const [eu, us] = [await namespace(), await namespace()];
+    const server = await serverOn(context, { eu: cluster(eu), us: cluster(us) });
+    await server.put("graph", {
+      image: IMAGE,
+      tasks: {
+        ask: {
+          matrix: { where: ["eu", "us"] },
+          environment: "${{ matrix.where }}",
+          outputs: "pod",
+          ...steps('echo "pod=$(hostname)" >> "$EBBTIDE_OUTPUT"'),
+        },
+        tell: { needs: "ask", env: { PODS: "${{ tasks.ask.outputs.pod }}" }, ...steps('echo "$PODS"') },
+      },
+    });
+    const pods = JSON.parse(await server.log((await server.finish("graph")).id, "?task=tell"));
+    for (const [index, ns] of [eu, us].entries()) {
+      await eventually(async () =>
+        expect((await ns.list("events")).map(({ involvedObject }) => involvedObject.name)).toContain(
+          pods[index],
+        ),
+      );
+      await ns.isEmptied();
+    }
+  });
+
   test("keeps the context that it first used, and never reads the user's own kubeconfig", async (context) => {
     const [ns, { config }] = [await namespace(), readKubeconfig()];
     const own = config.contexts[0].context;

@@ -10,7 +10,12 @@ const [builder, runner] = plugins;
 const stateDirectory = folder();
 const open = (plugin, installation) =>
   plugin.create({ passEnv: [] }, { installation, stateDirectory, baseDirectory: "." });
-const subject = { open: (installation) => open(runner, installation), template: null, files: true };
+const subject = {
+  open: (installation) => open(runner, installation),
+  template: null,
+  outputs: true,
+  files: true,
+};
 
 function isAlive(pid) {
   try {

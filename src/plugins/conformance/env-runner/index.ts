@@ -2,6 +2,7 @@ import { type ConformanceCase, casesOf } from "../case.ts";
 import { fileChecks } from "./files.ts";
 import { holdChecks } from "./holds.ts";
 import { lifeChecks } from "./life.ts";
+import { namedOutputChecks } from "./named-outputs.ts";
 import { outputChecks } from "./output.ts";
 import { serviceChecks } from "./services.ts";
 import { stepChecks } from "./steps.ts";
@@ -13,6 +14,7 @@ export function envRunnerCases(subject: EnvRunnerSubject): ConformanceCase[] {
     ...outputChecks,
     ...lifeChecks,
     ...holdChecks,
+    ...(subject.outputs && namedOutputChecks),
     ...(subject.files && fileChecks),
     ...(subject.services && serviceChecks),
   });

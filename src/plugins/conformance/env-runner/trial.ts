@@ -12,6 +12,8 @@ export interface EnvRunnerSubject {
   template: Json;
   /** An image with BusyBox's tools, where the runner needs one. */
   image?: string;
+  /** Whether it hands back a task's `outputs`. */
+  outputs?: boolean;
   /** Whether it has the feature `files`. */
   files?: boolean;
   /** Whether it has the feature `services`. */
