@@ -7,6 +7,8 @@ import { type Limits, Occupancy } from "../queue/occupancy.ts";
 import type { SlotLine } from "../queue/slot-line.ts";
 import { type RunRecord, summaryOf } from "./records.ts";
 import { changesOf, isOpen, type Run, type TaskChange, type TaskRun } from "./state.ts";
+import { isBusy } from "./status.ts";
+import { TaskCount } from "./task-count.ts";
 
 /** The owner's writes to one run. Each fails once the run has passed to someone else. */
 export class HeldRun {
@@ -14,7 +16,9 @@ export class HeldRun {
   readonly #owner: string;
   /** The environment of each task that has a slot. */
   readonly #slots: Map<string, string>;
-  #row: Pick<RunRecord, "id" | "revision" | "phase" | "isSpread">;
+  readonly #positions: Map<string, number>;
+  readonly #busy: TaskCount;
+  #row: Pick<RunRecord, "id" | "revision" | "status" | "phase" | "isSpread">;
 
   static async load(store: Store, record: RunRecord, owner: string): Promise<HeldRun> {
     const slots = await store.sql.selectFrom("slots").selectAll().where("run", "=", record.id).execute();
@@ -31,6 +35,8 @@ export class HeldRun {
     this.#row = record;
     this.#owner = owner;
     this.#slots = slots;
+    this.#positions = new Map(record.run.tasks.map(({ name }, position) => [name, position]));
+    this.#busy = new TaskCount(record.run.tasks, isBusy);
   }
 
   /** Says whether this save was the one that stored the run's result, and whether it made room for others. */
@@ -39,13 +45,15 @@ export class HeldRun {
     changes: TaskChange[],
     home: string | null,
   ): Promise<{ ends: boolean; frees: boolean }> {
-    const { id, revision, phase, isSpread: wasSpread } = this.#row;
-    const summary = summaryOf(run, "active");
+    const { id, revision, status, phase, isSpread: wasSpread } = this.#row;
+    const goesOn = this.#busy.after(changes) > 0 && status === "running" && run.tasks.length > 1;
+    const summary = goesOn ? { status, phase, ended_at: null } : summaryOf(run, "active");
     const isSpread = run.tasks.length > 1 && summary.phase !== "done";
     const ends = phase === "active" && summary.phase !== "active";
-    const freed = run.tasks
-      .filter((task) => !isOpen(task) && this.#slots.has(task.name))
-      .map(({ name }) => name);
+    const freed = [...this.#slots.keys()].filter((name) => {
+      const task = run.tasks[this.#positions.get(name) ?? -1];
+      return task !== undefined && !isOpen(task);
+    });
     const columns = {
       ...summary,
       state: JSON.stringify(isSpread ? { ...run, tasks: undefined } : run),

@@ -32,14 +32,18 @@ export function runStanding(run: Run): Standing {
   return run.tasks.some(isOpen) ? standingUnderWay(run) : finalStanding(run);
 }
 
+/** Whether it goes on by itself, with no other task and no person to wait for. */
+export function isBusy(task: TaskRun): boolean {
+  return !task.blocked && isOpen(task) && !isAsking(task);
+}
+
 /** A graph that has begun is running, also between its tasks, unless only people can move it on. */
 function standingUnderWay(run: Run): Standing {
   const asking = run.tasks.find(isAsking);
-  const isBusy = run.tasks.some((task) => !task.blocked && isOpen(task) && !isAsking(task));
   const reason = run.cancelled
     ? `stopping: ${run.cancelled.reason}`
     : asking && `${asking.name}: ${taskStanding(run, asking).reason}`;
-  if (!isBusy) return { status: "waiting", reason };
+  if (!run.tasks.some(isBusy)) return { status: "waiting", reason };
   const hasBegun = ({ attempts, approval }: TaskRun): boolean =>
     approval?.decision !== undefined ||
     attempts.some(({ startedAt, end }) => (startedAt ?? end) !== undefined);

@@ -31,6 +31,7 @@ import {
   type Run,
   type TaskRun,
 } from "./state.ts";
+import { TaskCount } from "./task-count.ts";
 
 /** What all of a server's runs share. */
 export interface RunServices {
@@ -65,6 +66,9 @@ export async function storedPorts(
   const secretOf = secretsOfRun(record, services.vault, (sealed) => held.keepSecrets(sealed));
   const log = new CappedLog(services.log, services.logCapBytes, () => services.trouble());
   const notify = (message: string): void => journal.warn({ job: record.job, run: record.id }, message);
+  const onOwnMachine = new TaskCount(record.run.tasks, ({ attempts }) =>
+    attempts.some(({ placed, removed }) => placed && !removed && room.isOwnMachine(placed.environment)),
+  );
   // A failure of the database is no verdict on the run.
   const fromStore = <T>(work: Promise<T>): Promise<T> =>
     work.catch((error: unknown) => {
@@ -85,9 +89,7 @@ export async function storedPorts(
           delete attempt.end?.usage.series;
         }
       }
-      const isTied = run.tasks.some(({ attempts }) =>
-        attempts.some(({ placed, removed }) => placed && !removed && room.isOwnMachine(placed.environment)),
-      );
+      const isTied = onOwnMachine.after(changes) > 0;
       const { ends, frees } = await held.save(run, changes, isTied ? services.home : null);
       if (frees) services.line.wake();
       if (!ends) return;
