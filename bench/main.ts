@@ -1,6 +1,7 @@
 // npm run bench [-- NAME...]
 import { bigLog } from "./big-log.ts";
 import { dueAtOnce } from "./due-at-once.ts";
+import { graphSize, taskHandOver } from "./graphs.ts";
 import { logBulk } from "./log-bulk.ts";
 import { logLive } from "./log-live.ts";
 import { logShapes } from "./log-shapes.ts";
@@ -16,6 +17,8 @@ const BENCHMARKS = {
   "trivial-job": trivialJob,
   "big-log": bigLog,
   "trigger-latency": triggerLatency,
+  "task-hand-over": taskHandOver,
+  "graph-size": graphSize,
   "due-at-once": dueAtOnce,
   "server-logs": serverLogs,
   "run-lists": runLists,
