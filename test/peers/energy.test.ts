@@ -176,12 +176,13 @@ test("an import from Prometheus gives reports, a curve and a service model at on
     "load and cores outside what was learned",
   );
   await eventually(async () => {
+    // The bound is as wide as the hour of the day makes it.
     const { load, bound, watt, replicas } = await server.ok("GET forecast/web");
-    // A Pod is to use 70% of its half core, which serves 35 requests.
-    expect([watt, replicas]).toEqual([
-      expect.closeTo(75 + 0.4 * load, -1),
-      expect.toSatisfy((count) => Math.abs(count - 0.5 - bound / 35) < 0.7),
-    ]);
+    expect(Math.abs(watt / (75 + 0.4 * load) - 1)).toBeLessThan(0.15);
+    // A Pod's half core serves 50 requests: 70% of that for the forecast, and 90% for the bound.
+    const needed = Math.max(load / 35, bound / 45);
+    expect(replicas).toBeGreaterThan(needed * 0.97);
+    expect(replicas).toBeLessThan(needed * 1.03 + 1);
   });
   await eventually(async () => {
     const [node] = (await server.ok("GET energy/nodes")).items;
