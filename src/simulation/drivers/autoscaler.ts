@@ -14,7 +14,7 @@ import type { Machine } from "../cluster/machine.ts";
  * While no Pod lacks a node, no demand falls due and nothing is under way, a pass could only move a scale-down on.
  * Looking so seldom then keeps a simulation short, and costs a little of the saving.
  */
-const QUIET_SCAN_MS = 150_000;
+const QUIET_SCAN = { mostMs: 150_000, ofUnneededTime: 0.25 };
 /** Live, the answer to an action brings the next pass at once. */
 const MOST_PASSES = 4;
 
@@ -73,7 +73,8 @@ export class AutoscalerDriver {
     this.#outcomes = actions.map((action) => ({ action, failure: this.#carryOut(action) }));
     const leadMs = report.groups[0]?.leadMs ?? 0;
     const wakes = demand.map(({ from = 0 }) => from - leadMs).filter((at) => at > now);
-    this.#dueAt = isBusy || actions.length > 0 ? now : Math.min(now + QUIET_SCAN_MS, ...wakes);
+    const quietMs = Math.min(QUIET_SCAN.mostMs, QUIET_SCAN.ofUnneededTime * settings.scaleDownUnneededTime);
+    this.#dueAt = isBusy || actions.length > 0 ? now : Math.min(now + quietMs, ...wakes);
   }
 
   #group(): ProviderGroup {

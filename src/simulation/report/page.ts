@@ -19,7 +19,7 @@ text { fill: currentColor; font-size: 12px; opacity: .75 }
 polyline { fill: none; stroke: var(--ink); stroke-width: 1.3; stroke-linejoin: round }
 .key { margin-left: .8rem; white-space: nowrap }
 .key::before { content: ""; display: inline-block; width: 1rem; margin: 0 .3rem .25rem 0; border-top: 3px solid var(--ink) }
-.hpa-only, .load { --ink: #8a8f98 } .reactive { --ink: #d9822b } .ebbtide { --ink: #1c8fc9 }
+.load { --ink: #8a8f98 } .hpa-only { --ink: #9466cc } .reactive { --ink: #d9822b } .ebbtide { --ink: #1c8fc9 }
 .optimum { --ink: #3a9d62 } .unserved { --ink: #d6455d }
 `;
 
