@@ -1,3 +1,4 @@
+import type { Hold } from "../../contracts/attempt.ts";
 import type { LogEntry } from "../../contracts/log-entry.ts";
 
 const LONGEST_MARK = 200;
@@ -16,6 +17,8 @@ export type Parsed = LogEntry | { type: "begin" } | { type: "finish" };
 /** Enough to carry on in another process. */
 export interface MarkParserState {
   key?: string;
+  /** The script repeats its mark for as long as a hold lasts. */
+  hold?: Hold;
   /** The end of the last chunk, where it may be the start of a mark. */
   pending?: string;
 }
@@ -24,16 +27,18 @@ export interface MarkParserState {
 export class MarkParser {
   readonly #prefix: Buffer;
   #key: string | undefined;
+  #hold: Hold | undefined;
   #pending: Buffer;
 
   constructor(token: string, state: MarkParserState = {}) {
     this.#prefix = Buffer.from(`\x1eebbtide:${token}:`);
     this.#key = state.key;
+    this.#hold = state.hold;
     this.#pending = Buffer.from(state.pending ?? "", "latin1");
   }
 
   get state(): MarkParserState {
-    return { key: this.#key, pending: this.#pending.toString("latin1") || undefined };
+    return { key: this.#key, hold: this.#hold, pending: this.#pending.toString("latin1") || undefined };
   }
 
   push(chunk: Buffer): Parsed[] {
@@ -54,7 +59,8 @@ export class MarkParser {
         length < 0 ? undefined : this.#read(data.toString("latin1", at + this.#prefix.length, at + length));
       if (!mark) continue;
       emitUpTo(at);
-      parsed.push(mark);
+      if (mark.type !== "hold" || mark.hold !== this.#hold) parsed.push(mark);
+      if (mark.type === "hold") this.#hold = mark.hold;
       emitted = at + length + 1;
     }
     emitUpTo(keepFrom);

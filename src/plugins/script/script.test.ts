@@ -80,7 +80,8 @@ describe("decoding a log", () => {
       fc.integer({ min: 1, max: 60 }),
       fc.nat(5),
       async (text, size, batches) => {
-        const raw = [mark("begin"), mark("start 0"), text, mark("end 0 2"), mark("finish")].join("");
+        const holding = mark("hold after").repeat(2);
+        const raw = [mark("begin"), mark("start 0"), text, mark("end 0 2"), holding, mark("finish")].join("");
         let left = batches;
         const head = await read(
           decode(raw, size),
@@ -91,6 +92,7 @@ describe("decoding a log", () => {
         expect([...head.marks, ...tail.marks]).toEqual([
           { type: "stepStart", step: 0 },
           { type: "stepEnd", step: 0, exitCode: 2 },
+          { type: "hold", hold: "after" },
         ]);
       },
     );

@@ -76,10 +76,12 @@ _ebb_hold() { # NAME SECONDS
   [ "$2" -gt 0 ] || return 0
   _ebb_mark hold "$1"
   _ebb_clock
-  _ebb_until=$((_ebb_now + $2))
+  _ebb_until=$((_ebb_now + $2)) _ebb_told=$_ebb_now
   until [ -e "$_ebb_dir/release-$1" ]; do
     _ebb_clock
     [ -z "$_ebb_halt" ] && [ "$_ebb_now" -le "$_ebb_until" ] || return 1
+    # The log may be rotated before anyone has read the mark.
+    [ $((_ebb_now - _ebb_told)) -lt 5 ] || { _ebb_mark hold "$1"; _ebb_told=$_ebb_now; }
     _ebb_nap
   done
 }
