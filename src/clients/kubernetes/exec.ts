@@ -36,6 +36,8 @@ export async function* execInPod(
   const socket = new WebSocket(url, input ? [WITH_INPUT, PLAIN] : PLAIN, {
     ...(options as WebSocket.ClientOptions),
     perMessageDeflate: false,
+    // A mask hides the bytes from caches on the way, as TLS does already, and would take most of a transfer's CPU time.
+    ...(url.protocol === "https:" && { generateMask: (mask: Buffer) => void mask.fill(0) }),
   });
   const failed = new AbortController();
   const over = signal ? AbortSignal.any([signal, failed.signal]) : failed.signal;
