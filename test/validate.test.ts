@@ -33,6 +33,11 @@ describe.concurrent("ebbtide validate", () => {
     ]);
   });
 
+  test("takes a file with only `services` for a configuration", async () => {
+    const files = { "energy.yaml": { services: {} } };
+    expect(await ebbtide(["validate", "energy.yaml"], { files })).toMatchObject({ code: 0 });
+  });
+
   test("holds a job to its environment's policy, with no cluster and none of its secrets", async () => {
     const files = {
       "ebbtide.yaml": {

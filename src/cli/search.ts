@@ -22,7 +22,7 @@ const COLUMNS: Columns<Match> = {
   JOB: ({ job }) => job,
   RUN: ({ run }) => run,
   LINE: ({ line }) => line,
-  TEXT: ({ text }) => text,
+  TEXT: ({ text, service }) => (service === undefined ? text : `service ${service}: ${text}`),
 };
 
 export default async function search(

@@ -74,12 +74,14 @@ function isScenario({ value }: YamlDocument): boolean {
 }
 
 function isConfiguration({ file, value }: YamlDocument): boolean {
+  // A job with no work is less likely than a configuration of only its services.
+  const { services: _inBoth, ...ofJobsOnly } = jobSchema.shape;
   const keysIn = (shape: object): number =>
     Object.keys(isMapping(value) ? value : {}).filter((key) => key in shape).length;
   if (isMapping(value) && ("steps" in value || "command" in value || "tasks" in value)) return false;
   return (
     basename(file) === DEFAULT_CONFIGURATION_FILE ||
-    keysIn(configurationSchema.shape) > keysIn(jobSchema.shape) ||
+    keysIn(configurationSchema.shape) > keysIn(ofJobsOnly) ||
     hasOnlyMappings(value)
   );
 }

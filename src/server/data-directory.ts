@@ -25,7 +25,15 @@ export class DataDirectory {
   }
 
   file(
-    name: "ebbtide.db" | "files" | "plugins" | "server.lock" | "server-id" | "secret.key" | "admin-token",
+    name:
+      | "ebbtide.db"
+      | "fetching"
+      | "files"
+      | "plugins"
+      | "server.lock"
+      | "server-id"
+      | "secret.key"
+      | "admin-token",
   ): string {
     return join(this.path, name);
   }

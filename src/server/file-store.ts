@@ -1,3 +1,4 @@
+import { rm } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import { DiskStore } from "../jobs/files/disk-store.ts";
 import type { FileService } from "../jobs/files/service.ts";
@@ -12,7 +13,9 @@ export async function openFiles(host: PluginHost, data: DataDirectory): Promise<
   const directory =
     files.directory === undefined ? data.file("files") : resolve(baseDirectory, files.directory);
   const store = files.s3 ? await openBucket(host) : new DiskStore(join(directory, host.installation));
-  return { store, caches: store, maxBytes: files.maxSize, timeoutMs: files.timeout, isOwn: false };
+  const scratch = data.file("fetching");
+  await rm(scratch, { recursive: true, force: true, maxRetries: 3 });
+  return { store, scratch, caches: store, maxBytes: files.maxSize, timeoutMs: files.timeout, isOwn: false };
 }
 
 export async function openBucket(host: PluginHost): Promise<FileStore> {

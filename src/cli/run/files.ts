@@ -43,6 +43,7 @@ export async function openRunFiles(
   return {
     store,
     caches: cache === undefined ? undefined : new DiskStore(resolve(cache)),
+    scratch: stateDirectory,
     maxBytes: maxSize,
     timeoutMs: timeout,
     isOwn: true,

@@ -54,7 +54,7 @@ export class Checkouts {
   }
 
   async #fetch(checkout: CheckoutPlan, signal: AbortSignal): Promise<Fetched> {
-    const { store, maxBytes, isOwn } = this.#service;
+    const { store, maxBytes, isOwn, scratch } = this.#service;
     const { repo, ref } = checkout;
     const recorded = (): string | undefined =>
       this.#run.known().find((other) => other.repo === repo && other.ref === ref)?.commit;
@@ -63,7 +63,7 @@ export class Checkouts {
       const key = known && checkoutKey(this.#run.run, known);
       if (key && (await store.has(key))) return { key, commit: known };
       const commit = await withCommit(
-        { checkout, commit: known, isOwn, maxBytes, signal },
+        { checkout, commit: known, isOwn, maxBytes, scratch, signal },
         async (found, entries) => {
           await this.#store(checkoutKey(this.#run.run, found), entries);
           return found;

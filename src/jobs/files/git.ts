@@ -38,7 +38,7 @@ export async function* streamGit(args: string[], { cwd, env, signal }: GitCall):
     signal?.throwIfAborted();
     if (failure) throw failure;
     if (child.exitCode === 0) return;
-    const lines = stderr.split(/[\r\n]+/).map((line) => line.replace(/^(fatal|error): /, "").trim());
+    const lines = stderr.split(/[\r\n]+/).map((line) => line.trim().replaceAll(/^(fatal|error): |\.$/g, ""));
     throw new Error(lines.filter(Boolean).slice(0, 3).join("; ").slice(0, 500) || `git ${args[0]} failed`);
   } finally {
     signal?.removeEventListener("abort", kill);

@@ -1,6 +1,5 @@
 // Fetches one commit of a repository, on Ebbtide's own machine.
 import { mkdir, mkdtemp, readdir, rm, stat, writeFile } from "node:fs/promises";
-import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { readTar, type TarEntry } from "../../formats/tar.ts";
 import { errorText } from "../../formats/thrown.ts";
@@ -14,6 +13,7 @@ const PAUSES_MS = [1000, 2000, 4000];
 const MEASURE_EVERY_MS = 500;
 const MAY_PASS =
   /could not resolve|connect(ion)? (to|refused|reset|timed out|closed)|timed out|too slow|early EOF|hung up|RPC failed|empty reply|error: (429|5\d\d)/i;
+const NO_SUCH_REF = /couldn't find remote ref|not our ref/;
 const UNAUTHORIZED = /could not read (Username|Password)|Authentication failed|Permission denied \(/;
 // All that git gets of a server's environment.
 const NETWORK_VARIABLES = /^(PATH|(https?|all|no)_proxy|GIT_SSL_CA(INFO|PATH)|SSL_CERT_(FILE|DIR))$/i;
@@ -28,6 +28,7 @@ export interface Fetch {
   /** The job is the user's own: it may name a path, and use that user's git settings and keys. */
   isOwn: boolean;
   maxBytes: number;
+  scratch: string;
   signal: AbortSignal;
 }
 
@@ -35,9 +36,10 @@ export async function withCommit<T>(
   fetch: Fetch,
   use: (commit: string, entries: AsyncIterable<TarEntry>) => Promise<T>,
 ): Promise<T> {
-  const { checkout, isOwn, signal } = fetch;
+  const { checkout, isOwn, scratch, signal } = fetch;
   if (!isOwn && !isRemote(checkout.repo)) throw new Error(OWN_FILES);
-  const folder = await mkdtemp(join(tmpdir(), "ebbtide-git-"));
+  await mkdir(scratch, { recursive: true, mode: 0o700 });
+  const folder = await mkdtemp(join(scratch, "git-"));
   try {
     const repository = join(folder, "repository");
     const call = {
@@ -90,7 +92,8 @@ async function download(
       } catch (error) {
         const said = errorText(error);
         if (depth.length > 0 && said.includes("does not support shallow")) depth = [];
-        else if (MAY_PASS.test(said) && pauses.length > 0) await sleep(pauses.shift() ?? 0, signal);
+        else if (MAY_PASS.test(said) && !NO_SUCH_REF.test(said) && pauses.length > 0)
+          await sleep(pauses.shift() ?? 0, signal);
         else throw new Error(`${said}${hintFor(said, checkout)}`, { cause: error });
       }
     }
@@ -127,8 +130,9 @@ async function environmentOf({ checkout, isOwn }: Fetch, folder: string): Promis
   ];
   const ssh = ["ssh -o BatchMode=yes -o ConnectTimeout=20 -o ServerAliveInterval=30"];
   if (!isOwn) ssh.push("-F /dev/null -o StrictHostKeyChecking=yes");
-  // ssh finds the home directory without HOME, so the server's own keys have to be displaced.
-  if (!isOwn || sshKey !== undefined) {
+  // ssh finds the home directory, and the server's own keys in it, even without HOME.
+  if (!isOwn && sshKey === undefined) ssh.push("-o PubkeyAuthentication=no");
+  if (sshKey !== undefined) {
     await writeFile(join(folder, "key"), asLines(sshKey), { mode: 0o600 });
     ssh.push('-o IdentitiesOnly=yes -o IdentityAgent=none -i "$EBBTIDE_GIT_FOLDER/key"');
   }

@@ -5,6 +5,8 @@ export interface FileService {
   store: FileStore;
   /** May be the same store. Without one, no cache is used. */
   caches?: FileStore;
+  /** Where git works. What a killed process leaves there, which may be a key, is for its owner to remove. */
+  scratch: string;
   /** For one checkout, one cache, or one attempt's artifacts. */
   maxBytes: number;
   /** For each transfer. */

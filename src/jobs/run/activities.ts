@@ -22,7 +22,8 @@ function attemptActivities(run: Run, task: TaskRun, attempt: Attempt): Activity[
   const main: Activity = { type: attempt.placed ? "follow" : "place", ...about };
   if (isStopping(run, task, attempt)) return [main, { type: "stop", ...about }];
   const holding = attempt.files?.holding;
-  if (holding) return [main, { type: holding === "before" ? "deliver" : "collect", ...about }];
+  if (holding === "after") return [main, { type: "collect", ...about }];
+  if (holding && attempt.steps.length === 0) return [main, { type: "deliver", ...about }];
   if (attempt.startedAt !== undefined) return [main];
   return [main, { type: "awaitStart", ...about, at: attempt.createdAt + task.startTimeoutMs }];
 }
