@@ -1,4 +1,5 @@
 // npm run bench [-- NAME...]
+import { bigArtifact } from "./big-artifact.ts";
 import { bigLog } from "./big-log.ts";
 import { dueAtOnce } from "./due-at-once.ts";
 import { graphSize, taskHandOver } from "./graphs.ts";
@@ -16,6 +17,7 @@ const BENCHMARKS = {
   "start-up": startUp,
   "trivial-job": trivialJob,
   "big-log": bigLog,
+  "big-artifact": bigArtifact,
   "trigger-latency": triggerLatency,
   "task-hand-over": taskHandOver,
   "graph-size": graphSize,

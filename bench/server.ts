@@ -18,6 +18,7 @@ export interface BenchServer {
   /** The text of `/metrics`. */
   metrics(): Promise<string>;
   residentMegabytes(): Promise<number>;
+  peakMegabytes(): Promise<number>;
   cpuSeconds(): Promise<number>;
 }
 
@@ -52,6 +53,7 @@ export async function withServer<T>(
         },
         metrics: async () => await text(await transport.send({ ...COMMON, method: "GET", path: "/metrics" })),
         residentMegabytes: () => megabytesOf(child.pid, "VmRSS"),
+        peakMegabytes: () => megabytesOf(child.pid, "VmHWM"),
         cpuSeconds: () => cpuSecondsOf(child.pid),
       });
     } finally {
