@@ -8,6 +8,8 @@ export interface PowerCurve {
   quality: Exclude<Quality, "measured">;
   /** Where it comes from, in words. */
   source: string;
+  /** It is an average for machines of that size, and says nothing of this one. */
+  isGeneric?: boolean;
 }
 
 /** `use` is the share of the machine's CPUs, from 0 to 1. */

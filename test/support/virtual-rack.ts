@@ -86,7 +86,7 @@ export class VirtualRack extends VirtualCluster {
         ...machine,
         power: machine.trouble ? "unknown" : machine.power,
         readAt: this.now,
-        curve: { watts: machine.watts, quality: "estimated", source: "given" },
+        curve: { watts: machine.watts, quality: "estimated", source: "given", isGeneric: machine.isGeneric },
       })),
     }));
     return { ...usual, provided: [...usual.provided, ...provided], ...this.facts };

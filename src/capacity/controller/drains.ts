@@ -77,7 +77,8 @@ class Drain {
       return this.#fail("someone has uncordoned it");
     if (mark.phase === "closed")
       return "moves" in verdict || verdict.surplus ? undefined : this.#release(verdict.reason);
-    if (!("moves" in verdict)) return this.#fail(verdict.reason);
+    if (!("moves" in verdict))
+      return mark.phase === "replacing" && this.#isStartUnderway() ? undefined : this.#fail(verdict.reason);
     if (mark.phase === "replacing") {
       if (!verdict.replaced) return this.#enter("draining", "its replacement is ready");
       return now - mark.since < settings.maxNodeProvisionTime
@@ -90,6 +91,13 @@ class Drain {
     this.#remove(mark);
   }
 
+  /** The two marks of a swap are written side by side, and the new machine's may be the later. */
+  #isStartUnderway(): boolean {
+    return this.#turn.observation.underway.some(
+      (action) => action.type === "mark" && action.to?.phase === "starting",
+    );
+  }
+
   #drain(mark: DrainMark, { moves }: ScaleDown): void {
     const { now, settings } = this.#turn.observation;
     const [arrival] = Object.keys(moves);
@@ -97,6 +105,10 @@ class Drain {
     const progress = remember(this.#turn.memory.drains, this.#machine.node.name, () => ({}));
     const staying = this.#pods.filter((pod) => !isResident(pod) && !pod.terminating);
     if (staying.length > 0) {
+      // One that tolerates the taint may come straight back, and would be evicted for ever.
+      const first = (progress.pods ??= new Set(staying.map(({ uid, key }) => uid ?? key)));
+      const returned = staying.find(({ uid, key }) => !first.has(uid ?? key));
+      if (returned) return this.#fail(`${returned.key} has landed on it`);
       progress.evictedAt ??= now;
       const waitedMs = now - progress.evictedAt;
       if (waitedMs < settings.maxPodEvictionTime)

@@ -67,6 +67,8 @@ export interface InstanceMemory {
 
 export interface DrainMemory {
   evictedAt?: number;
+  /** The Pods that it had to evict when it began. */
+  pods?: Set<string>;
   /** Of the last eviction that was refused. */
   refusal?: string;
   refusedByProvider?: string;

@@ -14,12 +14,17 @@ export function nextEvictions(
   const evicted = new Set(
     [...underway, ...actions].flatMap((action) => (action.type === "evict" ? action.pod : [])),
   );
-  const workloads = groupBy(snapshot.pods.values(), (pod) => (pod.terminating ? undefined : workloadOf(pod)));
+  // A StatefulSet makes a Pod again only when the old one has gone, so until then that one stands for it.
+  const workloads = groupBy(snapshot.pods.values(), (pod) =>
+    pod.terminating && pod.traits.owner !== "StatefulSet" ? undefined : workloadOf(pod),
+  );
   return [...groupBy(staying, workloadOf)].flatMap(([workload, here]) => {
     const all = workloads.get(workload) ?? here;
     // Pods that never become ready must not hold a drain up for good.
     const isPatient = waitedMs < settings.maxPodEvictionTime / 2;
-    const missing = all.filter(({ key, ready }) => evicted.has(key) || (isPatient && !ready)).length;
+    const missing = all.filter(
+      ({ key, ready, terminating }) => evicted.has(key) || (isPatient && (terminating || !ready)),
+    ).length;
     const allowed = Math.max(0, Math.max(1, Math.floor(all.length * settings.maxEvictedShare)) - missing);
     const left = here.filter(({ key }) => !evicted.has(key));
     return [...left.filter(({ ready }) => !ready), ...left.filter(({ ready }) => ready).slice(0, allowed)];

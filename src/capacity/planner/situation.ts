@@ -75,7 +75,7 @@ export interface Sleeper {
   efficiency: number;
   /** The mean of its power curve. */
   watts: number | undefined;
-  /** Its watts at even steps from idle to full load. */
+  /** Its watts at even steps from idle to full load. A generic curve is too rough to move Pods by. */
   curve: number[] | undefined;
   /** After this start it would have to stay on, until an earlier one is a day old. */
   isLastStart: boolean;

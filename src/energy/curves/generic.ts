@@ -13,6 +13,7 @@ export function genericCurve({ cores, gpus }: { cores: number; gpus: number }): 
   return {
     watts: [CPU.idle, CPU.full].map((each) => cores * each + gpus * GPU.idle),
     quality: "estimated",
+    isGeneric: true,
     source: `generic: ${CPU.idle} to ${CPU.full} W for each of ${cores} CPUs (Cloud Carbon Footprint's average)${ofGpus}`,
   };
 }

@@ -69,7 +69,8 @@ export class Hardware {
 
   #drawOf({ machine, template }: Listed): Pick<Sleeper, "efficiency" | "watts" | "curve"> {
     const watts = meanWattsOf(machine, this.#observation.curveOf);
-    const curve = curveFor(machine, this.#observation.curveOf)?.watts;
+    const known = curveFor(machine, this.#observation.curveOf);
+    const curve = known?.isGeneric ? undefined : known?.watts;
     return { watts, curve, efficiency: watts ? (template?.allocatable.cpu ?? 0) / 1000 / watts : 0 };
   }
 

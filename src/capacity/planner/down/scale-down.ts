@@ -102,7 +102,7 @@ class ScaleDown {
       relocation.undo();
       return reason;
     }
-    if (isBusy && extraDraw(this.#world, relocation) > draw * (1 - settings.replaceMinSaving)) {
+    if (isBusy && extraDraw(this.#world, seat, relocation) > draw * (1 - settings.replaceMinSaving)) {
       relocation.undo();
       return blocker?.reason ?? `${use}, and its Pods would draw about as much elsewhere`;
     }
@@ -180,7 +180,7 @@ class ScaleDown {
   #swapOne(seats: readonly Seat[], waking: Waking): void {
     const isChanging = ({ state, node }: Seat): boolean =>
       state === "starting" || node.drain?.phase === "replacing";
-    if (this.#plan.scaleUp.length > 0 || seats.some(isChanging)) return;
+    if (this.#plan.scaleUp.length > 0 || this.#world.coming.size > 0 || seats.some(isChanging)) return;
     const candidates = seats.filter(
       (seat) => isJudgedByWatts(this.#world, seat) && this.#isReplaceable(seat),
     );

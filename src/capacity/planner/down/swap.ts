@@ -30,7 +30,7 @@ export function swap(
     }
     const site = waking.wake(offer);
     const saving = relocation.onto((other) => other === site)
-      ? before - extraDraw(world, relocation, { site, curve })
+      ? before - extraDraw(world, seat, relocation, { site, curve })
       : 0;
     const paybackMs = (bootWatts * offer.group.leadMs) / saving;
     if (saving > before * replaceMinSaving && paybackMs <= replacePayback) {

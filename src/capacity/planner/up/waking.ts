@@ -34,12 +34,13 @@ export class Waking {
     return this.#offers.filter((offer) => offer.group === group && !this.#woken.has(offer));
   }
 
-  /** Those that have a start to spare, the most efficient first. */
+  /** Those that have a curve and a start to spare, the most efficient first. */
   moreEfficientThan(efficiency: number): Offer[] {
     return this.#offers.filter(
       (offer) =>
         (offer.sleeper?.efficiency ?? 0) > efficiency &&
-        !offer.sleeper?.isLastStart &&
+        offer.sleeper?.curve &&
+        !offer.sleeper.isLastStart &&
         !this.#woken.has(offer) &&
         !this.whyNot(offer),
     );
