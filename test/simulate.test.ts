@@ -33,7 +33,7 @@ test.concurrent("the built-in scenario is labelled, and there the forecast beats
 });
 
 test.concurrent("the timeline adds up to the table, and the report stands alone", async () => {
-  const cwd = folder(FILES);
+  const cwd = folder({ ...FILES, "out.csv": "an older one\n" });
   const flags = ["--policy", "reactive", "--timeline", "out.csv", "--report", "out.html"];
   const { stdout } = await ebbtide(["simulate", "<b>.yaml", ...flags], { cwd });
   const [header, ...rows] = parse(readFileSync(join(cwd, "out.csv")));
@@ -57,6 +57,18 @@ test.concurrent("the timeline adds up to the table, and the report stands alone"
   expect(page).toContain("<h1>&lt;b&gt;: 2 nodes, 55m after a warm-up of 5m</h1>");
   expect(page.match(/<svg/g)).toHaveLength(3);
   expect(page).not.toMatch(/NaN|<script|src=|href=/);
+});
+
+test.concurrent.for([
+  [["--timeline", "./load.csv"], "load.csv"],
+  [["--report", "<b>.yaml"], "<b>.yaml"],
+  [["--timeline", "old", "--report", "./old"], "old"],
+])("%j overwrites nothing", async ([flags, file]) => {
+  const cwd = folder({ ...FILES, old: "kept" });
+  const before = readFileSync(join(cwd, file), "utf8");
+  const { code, stderr } = await ebbtide(["simulate", "<b>.yaml", ...flags], { cwd });
+  expect([code, stderr]).toEqual([2, expect.stringContaining(`would overwrite ${file}`)]);
+  expect(readFileSync(join(cwd, file), "utf8")).toBe(before);
 });
 
 test.concurrent.for([

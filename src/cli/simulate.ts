@@ -27,9 +27,14 @@ export default async function simulate([file]: string[], options: Options): Prom
     ? syntheticScenario()
     : readScenario(await YamlDocument.read(file)));
   const { policy: chosen } = options;
-  const timeline =
-    options.timeline === undefined ? undefined : new OutputFile("--timeline", options.timeline);
-  const report = options.report === undefined ? undefined : new OutputFile("--report", options.report);
+  const taken = [...scenario.files];
+  const [timeline, report] = (["timeline", "report"] as const).map((flag) => {
+    const path = options[flag];
+    if (path === undefined) return undefined;
+    const output = new OutputFile(`--${flag}`, path, taken);
+    taken.push(path);
+    return output;
+  });
   for (const note of scenario.notes) say(note);
 
   const main = chosen ?? "ebbtide";
@@ -42,7 +47,7 @@ export default async function simulate([file]: string[], options: Options): Prom
     showProgress(moment);
     record?.(moment);
   });
-  const results = withSavings([...(await beside), outcome, optimumOf(scenario)]);
+  const results = withSavings([...(await beside()), outcome, optimumOf(scenario)]);
   report?.write(pageOf(scenario, results));
   for (const output of [timeline, report]) output?.close();
 
@@ -53,12 +58,17 @@ export default async function simulate([file]: string[], options: Options): Prom
   return 0;
 }
 
-async function playBeside(scenario: Scenario, policies: Policy[]): Promise<Outcome[]> {
-  if (policies.length === 0) return [];
+/** Until its outcomes are asked for, it does not keep a command that has failed from ending. */
+function playBeside(scenario: Scenario, policies: Policy[]): () => Promise<Outcome[]> {
+  if (policies.length === 0) return async () => [];
   say(`playing ${policies.join(" and ")}`);
   const worker = new Worker(new URL("policy-worker.js", import.meta.url), {
     workerData: { scenario, policies },
   });
-  const [outcomes] = await once(worker, "message");
-  return outcomes as Outcome[];
+  const answer = once(worker, "message");
+  worker.unref();
+  return async () => {
+    worker.ref();
+    return (await answer)[0] as Outcome[];
+  };
 }

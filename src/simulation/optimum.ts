@@ -1,5 +1,6 @@
 // What one who knew the load would draw: at each tick the cheapest machines that carry it, with no boot to wait or pay for.
 import { wattsAt } from "../contracts/power-curve.ts";
+import { clamp } from "../energy/model/statistics.ts";
 import { remember } from "../formats/maps.ts";
 import { type NodeSpec, type Scenario, TICK_MS } from "./scenario/scenario.ts";
 import { type Outcome, Tally } from "./tally.ts";
@@ -8,6 +9,7 @@ import { type Outcome, Tally } from "./tally.ts";
 const LEVELS = 20;
 /** Sets whose cores differ by less than this part of all are taken as equally large. */
 const SIZES = 500;
+const MOST_SIZES = 5000;
 
 /** Machines that share a load evenly. `watts` is the curve of the whole fleet, with the others off. */
 interface Choice {
@@ -60,7 +62,9 @@ function choose(largestFirst: readonly Choice[], use: number, room: number): Cho
 function choicesAmong(nodes: readonly NodeSpec[], minNodes: number): Choice[] {
   const levels = Array.from({ length: LEVELS + 1 }, (_, level) => level);
   const allOff = nodes.reduce((sum, { offWatts }) => sum + offWatts, 0);
-  const grain = nodes.reduce((sum, { cpu }) => sum + cpu, 0) / SIZES;
+  const total = nodes.reduce((sum, { cpu }) => sum + cpu, 0);
+  // A node that is smaller than the grain would add watts to a set but no size, and so never be chosen.
+  const grain = clamp(Math.min(...nodes.map(({ cpu }) => cpu)), total / MOST_SIZES, total / SIZES);
   const none: Choice = { cores: 0, count: 0, watts: levels.map(() => allOff) };
   let choices = [none];
   let all = none;

@@ -16,11 +16,23 @@ const UNGUARDED = {
   startInterval: 0,
 };
 
-export function autoscalerOf(
-  policy: Policy,
-  { minNodes, autoscaler, power }: Scenario,
-): AutoscalerSetup | undefined {
+/** By how much the time limits outlast the slowest machine. */
+const MARGIN_MS = 300_000;
+
+export function autoscalerOf(policy: Policy, scenario: Scenario): AutoscalerSetup | undefined {
   if (policy === "hpa-only") return undefined;
+  const { settings, rules, ...setup } = usualSetupOf(policy, scenario);
+  // An operator would raise these, or slow machines would be given up as broken.
+  const enoughFor = (key: "bootTime" | "stopTime", limit: number): number =>
+    Math.max(limit, ...scenario.nodes.map((node) => node[key] + MARGIN_MS));
+  return {
+    ...setup,
+    settings: { ...settings, maxNodeProvisionTime: enoughFor("bootTime", settings.maxNodeProvisionTime) },
+    rules: { ...rules, shutdownTime: enoughFor("stopTime", rules.shutdownTime) },
+  };
+}
+
+function usualSetupOf(policy: Policy, { minNodes, autoscaler, power }: Scenario): AutoscalerSetup {
   if (policy === "ebbtide")
     return { minNodes, settings: autoscaler, rules: { ...DEFAULT_RULES, ...power }, knowsCurves: true };
   const settings = z

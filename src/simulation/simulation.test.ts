@@ -7,6 +7,7 @@ import { Hpa } from "./cluster/hpa.ts";
 import { optimumOf } from "./optimum.ts";
 import { POLICIES } from "./policies.ts";
 import { replay } from "./replay.ts";
+import { rowsOf, withSavings } from "./report/summary.ts";
 import { readScenario } from "./scenario/reading.ts";
 import { filesOf } from "./scenario/writing.ts";
 
@@ -75,6 +76,23 @@ describe("a replay", () => {
     expect(rows.at(-1).served).toBe(14);
   });
 
+  test("waits for machines that are slower than the usual time limits", async () => {
+    const nodes = [{ ...NODE, bootTime: "20m", stopTime: "20m" }];
+    const scenario = await scenarioOf([...held(1, 45), ...held(14, 30)], { nodes, minNodes: 0 });
+    const rows = timelineOf(scenario, "reactive");
+    expect([rows[179].served, rows.at(-1).served]).toEqual([1, 14]);
+  });
+
+  test("fills a node of a fractional size to the brim", async () => {
+    const [nodes, services] = [[{ ...NODE, cpu: 64.1 }], [{ ...WEB, pod: { cpu: 64.1 } }]];
+    expect(replay(await scenarioOf(held(1, 2), { nodes, services }), "hpa-only").unserved).toBe(0);
+  });
+
+  test("saves nothing where nothing is drawn", async () => {
+    const scenario = await scenarioOf(held(0, 2), { nodes: [{ ...NODE, watts: [0, 100] }] });
+    expect(rowsOf(withSavings([replay(scenario, "hpa-only")]))[1][2]).toBe("0.0%");
+  });
+
   test.each(POLICIES)("under %s sees no future, and repeats itself", async (policy) => {
     const past = Array.from({ length: 50 }, (_, minute) => 6 + 5 * Math.sin(minute / 6));
     const [calm, again, storm] = await Promise.all(
@@ -114,6 +132,12 @@ describe("jobs", () => {
       files,
     );
     expect(replay(unannounced, "ebbtide").waits).toMatchObject({ runs: 1, maxSeconds: 120 });
+  });
+
+  test("those that never find room are counted", async () => {
+    const scenario = await withJobs([{ ...job, cron: "*/10 * * * *", duration: "9h" }]);
+    const [header, row] = rowsOf(withSavings([replay(scenario, "hpa-only")]));
+    expect(row[header.indexOf("never started")]).toBe("9");
   });
 
   test.each([
@@ -156,6 +180,13 @@ test("the optimum is the cheapest set of nodes that keeps to the target", async 
   );
 });
 
+test("the optimum of a large cluster finds its small nodes", async () => {
+  const small = { ...NODE, count: 20, cpu: 4, offWatts: 0, watts: [1, 1] };
+  const large = { ...small, name: "large", count: 10, cpu: 512, watts: [1000, 1000] };
+  const { kWh } = optimumOf(await scenarioOf([27, 27], { nodes: [small, large] }));
+  expect(kWh * 30_000).toBeCloseTo(10);
+});
+
 describe("a scenario", () => {
   const cores = [1.5, 2.5, 2.5, 4];
 
@@ -186,6 +217,21 @@ describe("a scenario", () => {
     [{ price: { query: "price" } }, "save the values as a CSV"],
   ])("refuses %j", (written, words) => expect(scenarioOf(cores, written)).rejects.toThrow(words));
 
+  test.each([
+    [2, 2, []],
+    [-999, 0, [expect.stringContaining("as if that were 2027-01-04T00:00:00Z")]],
+  ])("plays a run of minute %i in minute %i", async (written, played, notes) => {
+    const jobs = [{ name: "ci", arrivals: { file: "runs.csv" } }];
+    const files = { "runs.csv": `time,duration_s,cores\n${at(written)},0,1` };
+    const scenario = await scenarioOf(cores, { jobs, price: 1, carbon: 1 }, files);
+    expect(scenario).toMatchObject({ runs: [{ dueAt: Date.parse(at(played)) }], notes });
+  });
+
+  test("plays a load from `start`, where it has that time", async () => {
+    const { services } = await scenarioOf(cores, { start: at(3), duration: "1m" });
+    expect([...services[0].load]).toEqual(held(4, 4));
+  });
+
   test("refuses a load below zero", () =>
     expect(scenarioOf([1, -1])).rejects.toThrow("00:01:00Z is below zero"));
 
@@ -198,13 +244,13 @@ describe("a scenario", () => {
       nodes: [{ name: "007", cpu: 7.9, memory: 2 ** 34, pods: 110, watts: [100, 200] }],
       services: [
         {
-          name: "web",
+          name: "web_",
           cores: [1.5, 2.5, undefined, 4],
           pod: { cpu: 0.25, memory: 0 },
           hpa: { minReplicas: 2, maxReplicas: 9 },
         },
       ],
-      runs: [{ at: START + 90_000, seconds: 30, cpu: 0.5 }],
+      runs: [{ at: START + 90_000, seconds: 30, cpu: 16 }],
       price: [0.1, 0.1, 0.3, 0.3],
       carbon: [],
     };
@@ -214,7 +260,7 @@ describe("a scenario", () => {
       start: START,
       nodes: past.nodes,
       services: [{ pod: past.services[0].pod, hpa: past.services[0].hpa }],
-      runs: [{ dueAt: START + 90_000, durationMs: 30_000, cpu: 0.5 }],
+      runs: [{ dueAt: START + 90_000, durationMs: 30_000, cpu: 7.9 }],
     });
     expect([...scenario.services[0].load]).toEqual(cores.flatMap((value) => held(value, 4)));
     expect([scenario.price[7], scenario.price[8]]).toEqual([0.1, 0.3]);

@@ -25,8 +25,14 @@ export interface Outcome {
   co2Kg: number;
   /** The share of the services' load that found no ready Pod. */
   unserved: number | null;
-  /** How long runs waited for a node. */
-  waits: { runs: number; meanSeconds: number; p95Seconds: number; maxSeconds: number } | null;
+  /** How long runs waited for a node. The `unstarted` among them were still waiting at the end. */
+  waits: {
+    runs: number;
+    unstarted: number;
+    meanSeconds: number;
+    p95Seconds: number;
+    maxSeconds: number;
+  } | null;
   /** Of all machines, and the most that one had within 24 hours. */
   starts: { total: number; mostInADay: number } | null;
   /** Means over equal spans, for charts. */
@@ -89,6 +95,7 @@ function waitsOf(waits: readonly Wait[]): Outcome["waits"] {
   const seconds = Float64Array.from(waits, ({ forNodeMs }) => forNodeMs / 1000);
   return {
     runs: waits.length,
+    unstarted: waits.filter(({ hasNode }) => !hasNode).length,
     meanSeconds: mean(seconds),
     p95Seconds: quantileOf(seconds, 0.95),
     maxSeconds: seconds.reduce((most, one) => Math.max(most, one), 0),

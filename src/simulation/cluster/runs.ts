@@ -9,6 +9,7 @@ export interface Wait {
   run: RunSpec;
   /** From the creation of its Pod until that had a node. */
   forNodeMs: number;
+  hasNode: boolean;
 }
 
 export class Runs {
@@ -60,7 +61,8 @@ export class Runs {
     return total;
   }
 
-  #waitOf({ readyAt, seen }: VirtualPod, run: RunSpec): Wait {
-    return { run, forNodeMs: Math.min(readyAt - run.startTime, this.#cluster.now) - (seen.createdAt ?? 0) };
+  #waitOf({ readyAt, seen, host }: VirtualPod, run: RunSpec): Wait {
+    const until = Math.min(readyAt - run.startTime, this.#cluster.now);
+    return { run, forNodeMs: until - (seen.createdAt ?? 0), hasNode: host !== undefined };
   }
 }

@@ -14,7 +14,7 @@ export function chooseHost(
       state === "on" &&
       !node.cordoned &&
       taken.pods < spec.pods &&
-      taken.cpu + kind.cpu <= spec.cpu * 1000 &&
+      taken.cpu + kind.cpu <= (node.allocatable.cpu ?? 0) &&
       taken.memory + kind.memory <= spec.memory &&
       node.taints.every(({ effect }) => effect === "PreferNoSchedule"),
   );

@@ -13,7 +13,7 @@ export const CAVEAT =
 
 export function withSavings(outcomes: readonly Outcome[]): Result[] {
   const baseline = outcomes.find(({ policy }) => policy === "hpa-only")?.kWh ?? Number.NaN;
-  return outcomes.map((outcome) => ({ ...outcome, saving: 1 - outcome.kWh / baseline }));
+  return outcomes.map((outcome) => ({ ...outcome, saving: baseline === 0 ? 0 : 1 - outcome.kWh / baseline }));
 }
 
 export function titleOf({ name, isSynthetic, nodes, ticks, warmUpTicks }: Scenario): string {
@@ -25,12 +25,13 @@ export function titleOf({ name, isSynthetic, nodes, ticks, warmUpTicks }: Scenar
 const COLUMNS: Record<string, (result: Result) => string | null> = {
   policy: ({ policy }) => policy,
   kWh: ({ kWh }) => amount(kWh),
-  saves: ({ saving }) => `${(saving * 100).toFixed(1)}%`,
+  saves: ({ saving }) => `${(Math.round(saving * 1000) / 10).toFixed(1)}%`,
   cost: ({ cost }) => amount(cost),
   "kg CO2": ({ co2Kg }) => amount(co2Kg),
   unserved: ({ unserved }) => (unserved === null ? null : `${(unserved * 100).toFixed(3)}%`),
   "mean wait": ({ waits }) => waits && seconds(waits.meanSeconds),
   "p95 wait": ({ waits }) => waits && seconds(waits.p95Seconds),
+  "never started": ({ waits }) => (waits?.unstarted ? String(waits.unstarted) : null),
   starts: ({ starts }) => starts && String(starts.total),
   "most per node in 24h": ({ starts }) => starts && String(starts.mostInADay),
 };

@@ -10,7 +10,7 @@ import type { YamlDocument } from "../../formats/yaml-document.ts";
 import { createScheduler } from "../../plugins/scheduler/index.ts";
 import { type RunSpec, type Scenario, type ServiceSpec, TICK_MS, timeOf } from "./scenario.ts";
 import { namesOf, type ScenarioFile, scenarioFile } from "./schema.ts";
-import { arrivalsIn, refusal, traceIn } from "./traces.ts";
+import { type Arrival, arrivalsIn, refusal, traceIn } from "./traces.ts";
 
 const MOST_RUNS = 500_000;
 const ASSUMED = { price: { value: 0.25, unit: "a kWh" }, carbon: { value: 400, unit: "g of CO2 a kWh" } };
@@ -30,6 +30,7 @@ class Reading {
   readonly #open: Open;
   readonly #ticks: number;
   readonly #tables = new Map<string, Promise<Table>>();
+  readonly #files = new Set<string>();
   readonly #notes = new Set<string>();
   /** Unless it is written, the first file says it. */
   #start: number | undefined;
@@ -73,27 +74,31 @@ class Reading {
       autoscaler,
       headroom,
       notes: [...this.#notes],
+      files: [this.#document.file, ...this.#files],
     };
   }
 
   async #load({ load }: ScenarioFile["services"][number]): Promise<Float64Array> {
     const table = await this.#table(load);
-    const { from, values, notes } = traceIn(table, load, this.#ticks);
+    const { from, values, notes } = traceIn(table, load, this.#ticks, this.#start);
     const negative = values.findIndex((value) => value < 0);
     if (negative >= 0)
       throw refusal(table, `the load at ${formatTime(from + negative * TICK_MS)} is below zero`);
     for (const note of notes) this.#notes.add(note);
-    this.#start ??= from;
+    this.#align(table, load, from);
     return values.map((value) => value * load.cpuPerUnit);
   }
 
   async #arrivals({ name, pod }: Job, columns: NonNullable<Job["arrivals"]>): Promise<RunSpec[]> {
     const table = await this.#table(columns);
     const arrivals = arrivalsIn(table, columns, pod.cpu);
-    const from = columns.from ?? arrivals[0]?.at ?? 0;
-    const played = arrivals.filter(({ at }) => at >= from && at < from + this.#written.duration);
+    const after = (time: number): Arrival[] =>
+      arrivals.filter(({ at }) => at >= time && at < time + this.#written.duration);
+    const ownTime = this.#start !== undefined && after(this.#start).length > 0 ? this.#start : undefined;
+    const from = columns.from ?? ownTime ?? arrivals[0]?.at ?? 0;
+    const played = after(from);
     if (played.length === 0) throw refusal(table, "no run arrives within the scenario; check `from`");
-    const start = (this.#start ??= from);
+    const start = this.#align(table, columns, from);
     const room = Math.max(...this.#written.nodes.map(({ cpu, memory }) => (memory >= pod.memory ? cpu : 0)));
     return played.map(({ at, durationMs, cpu, row }) => {
       if (cpu > room) throw refusal(table, `no node is large enough for this run's ${cpu} cores`, row);
@@ -138,6 +143,16 @@ class Reading {
     return values.map((one) => one * spec.scale);
   }
 
+  /** Gives the start, and notes a file that is moved in time unasked. */
+  #align({ file }: Table, written: { from?: number }, from: number): number {
+    const start = (this.#start ??= from);
+    if (written.from === undefined && from !== start)
+      this.#notes.add(
+        `${file} is played from ${formatTime(from)} as if that were ${formatTime(start)}; \`from\` chooses another time`,
+      );
+    return start;
+  }
+
   #knownStart(): number {
     return this.#start ?? this.#refuse([], "no file says when it begins, so give `start`");
   }
@@ -145,6 +160,7 @@ class Reading {
   async #table({ file, decimal, dateOrder }: CsvOptions & { file: string }): Promise<Table> {
     const key = JSON.stringify([file, decimal, dateOrder]);
     const table = await remember(this.#tables, key, () => this.#open(file, { decimal, dateOrder }));
+    this.#files.add(table.file);
     for (const note of table.notes) this.#notes.add(note);
     return table;
   }

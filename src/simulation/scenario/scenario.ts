@@ -37,6 +37,8 @@ export interface Scenario extends Pick<ScenarioFile, "minNodes" | "power" | "aut
   carbon: Float64Array;
   /** What a reader of the results should know. */
   notes: string[];
+  /** The paths that it was read from. */
+  files: string[];
 }
 
 export function timeOf({ start }: Pick<Scenario, "start">, tick: number): number {

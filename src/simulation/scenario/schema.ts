@@ -30,7 +30,7 @@ const TIMELINE_COLUMNS = ["time", "load", "served"];
 const cores = readBy(readCores);
 const bytes = readBy(readBytes);
 const name = filledText.refine(
-  (typed) => /^[a-z\d]([a-z\d._-]{0,251}[a-z\d])?$/i.test(typed),
+  (typed) => /^[a-z\d][\w.-]{0,252}$/i.test(typed),
   "use letters, digits, -, _ and .",
 );
 const factor = readBy<number>((typed) =>

@@ -36,7 +36,7 @@ export async function syntheticScenario(): Promise<Scenario> {
     coresAt((row * ROW_MINUTES) / 60),
   ]);
   const table = parseTable(csvLines([["time", "cores"], ...rows]), "load.csv");
-  return await readScenario(new YamlDocument(WRITTEN, "built-in"), async () => table);
+  return { ...(await readScenario(new YamlDocument(WRITTEN, "built-in"), async () => table)), files: [] };
 }
 
 /** A working day, a sale at noon, and a ripple that never repeats. */

@@ -19,11 +19,11 @@ interface Columns {
   from?: number;
 }
 
-/** A row holds until the next, and so does the last value over a gap. By default it begins at the first row. */
-export function traceIn(table: Table, columns: Columns, ticks: number): Trace {
+/** A row holds until the next, and over a gap. By default it begins at `start` if it has that time, else at its first row. */
+export function traceIn(table: Table, columns: Columns, ticks: number, start?: number): Trace {
   const steps = stepsOf(table, columns);
   const [first = 0, end = 0] = [steps[0]?.at, steps.at(-1)?.at];
-  const { from = first } = columns;
+  const { from = start !== undefined && start >= first && start < end ? start : first } = columns;
   const until = from + ticks * TICK_MS;
   if (from < first || until > end)
     throw refusal(

@@ -67,12 +67,14 @@ export function filesOf(past: Past, notes: readonly string[]): Record<string, st
     formatTime(start + step * stepMs),
     ...columns.map(([, values]) => values[step]),
   ]);
+  // A run may have had a larger node than any that is left.
+  const largest = nodes.reduce((most, { cpu }) => Math.max(most, cpu), 0);
   return {
     "scenario.yaml": scenario.toString({ lineWidth: 0 }),
     [HISTORY]: csvLines([["time", ...columns.map(([name]) => name)], ...rows]),
     [RUNS]: csvLines([
       ["time", "duration_s", "cores"],
-      ...runs.map(({ at, seconds, cpu }) => [formatTime(at), seconds, cpu]),
+      ...runs.map(({ at, seconds, cpu }) => [formatTime(at), seconds, Math.min(cpu, largest)]),
     ]),
   };
 }

@@ -35,12 +35,14 @@ export async function exportScenario(
   const notes = [ADVICE];
   const grid = await gridOver(sources, asked);
   const { nodes, pods, hpas } = await readPresent(cluster.setup, notes);
-  const runs = await pastRuns(sql, grid, new Set(nodes.map(({ name }) => name)));
+  const { cores: all, names } = await grid.nodes(sql, environment);
+  // A node that has been removed since had runs too.
+  const runs = await pastRuns(sql, grid, new Set([...names, ...nodes.map(({ name }) => name)]));
 
   const services: PastService[] = [];
   for (const { name } of cluster.setup.services) {
     const own = pods.filter((pod) => pod.isConfigured && pod.name === name);
-    const cores = await grid.cores(sql, { kind: "service", environment, name });
+    const cores = await grid.service(sql, { environment, name }, all);
     const pod = meanOf(own);
     if (pod && hasValues(cores)) services.push({ name, cores, pod, hpa: hpaOf(own, hpas, pod.cpu) });
     else notes.push(`${name} is left out, since it has no ${pod ? "history" : "Pod that requests CPU"}`);
@@ -48,7 +50,6 @@ export async function exportScenario(
 
   const others = pods.filter((pod) => !pod.isConfigured || !services.some(({ name }) => name === pod.name));
   const pod = meanOf(others);
-  const all = await grid.cores(sql, { kind: "node", environment });
   if (pod && hasValues(all)) {
     const ofRuns: Column = [];
     for (const { at, seconds, usedCores } of runs)

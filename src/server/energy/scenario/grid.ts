@@ -2,13 +2,21 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { HOUR_MS } from "../../../energy/attribution/amounts.ts";
 import { report } from "../../../energy/history/report.ts";
-import { type HistoryFilter, type Place, placeOf, readHistory } from "../../../energy/history/series.ts";
+import {
+  type HistoryFilter,
+  type Place,
+  placeOf,
+  readHistory,
+  type StoredRow,
+} from "../../../energy/history/series.ts";
 import { overlapOf, type Span } from "../../../energy/trace.ts";
 import type { Column } from "../../../simulation/scenario/writing.ts";
 import type { Sql } from "../../../store/store.ts";
 import { Zone } from "../../../time/zone.ts";
 
 const BATCH = 2000;
+
+type Held = Span & { value: number };
 
 export class Grid implements Span {
   readonly from: number;
@@ -34,22 +42,60 @@ export class Grid implements Span {
         (column[step] ?? 0) + (value * overlapOf(span, { from, to: from + this.stepMs })) / this.stepMs;
   }
 
-  /** In use by all series that match, together. */
-  async cores(sql: Sql, series: Omit<HistoryFilter, keyof Span>): Promise<Column> {
-    const column: Column = [];
+  /** The mean of each step, over as much of it as is known. */
+  #meansOf(values: readonly Held[]): Column {
+    const [sums, known]: [Column, Column] = [[], []];
+    for (const span of values) {
+      this.add(sums, span, span.value);
+      this.add(known, span, 1);
+    }
+    return sums.map((sum = 0, step) => sum / (known[step] ?? 1));
+  }
+
+  /** In use by all nodes together, and the names of those. */
+  async nodes(sql: Sql, environment: string): Promise<{ cores: Column; names: string[] }> {
+    const cores: Column = [];
+    const names: string[] = [];
+    for await (const [name, rows] of this.#series(sql, { kind: "node", environment })) {
+      names.push(name);
+      const own = this.#meansOf(rows.flatMap((row) => held(row, row.cores)));
+      for (const [step, value] of own.entries())
+        if (value !== undefined) cores[step] = (cores[step] ?? 0) + value;
+    }
+    return { cores, names };
+  }
+
+  /** With no Pods it uses nothing, unless nothing is known of the nodes either. */
+  async service(sql: Sql, series: { environment: string; name: string }, ofNodes: Column): Promise<Column> {
+    const isAbsent = ({ at, replicas }: StoredRow): boolean =>
+      replicas === null && ofNodes[Math.floor((at - this.from) / this.stepMs)] !== undefined;
+    let cores: Column = [];
+    for await (const [, rows] of this.#series(sql, { kind: "service", ...series }))
+      cores = this.#meansOf(rows.flatMap((row) => held(row, row.cores ?? (isAbsent(row) ? 0 : null))));
+    return cores;
+  }
+
+  async *#series(sql: Sql, filter: Omit<HistoryFilter, keyof Span>): AsyncGenerator<[string, StoredRow[]]> {
+    let own: StoredRow[] = [];
     for (let after: Place | undefined; ; await nextTurn()) {
-      const rows = await readHistory(sql, { ...series, from: this.from, to: this.to }, BATCH, after);
+      const rows = await readHistory(sql, { ...filter, from: this.from, to: this.to }, BATCH, after);
+      for (const row of rows) {
+        if (own[0] && own[0].name !== row.name) {
+          yield [own[0].name, own];
+          own = [];
+        }
+        own.push(row);
+      }
       const last = rows.at(-1);
-      if (!last) return column;
-      for (const { at, span_ms, cores } of rows)
-        if (cores !== null) this.add(column, { from: at, to: at + span_ms }, cores);
+      if (!last) break;
       after = placeOf(last);
     }
+    if (own[0]) yield [own[0].name, own];
   }
 
   /** What a kWh cost and emitted in each hour, by the books. */
   async rates(sql: Sql, environment: string): Promise<Record<"price" | "carbon", Column>> {
-    const [price, carbon]: [Column, Column] = [[], []];
+    const [price, carbon]: [Held[], Held[]] = [[], []];
     const { items } = await report(sql, {
       by: ["hour"],
       timezone: new Zone("UTC"),
@@ -60,10 +106,15 @@ export class Grid implements Span {
     for (const { period, wh, cost, gco2, whWithoutPrice, whWithoutCarbon } of items) {
       const from = Date.parse(`${period}Z`);
       const hour = { from, to: from + HOUR_MS };
-      if (cost !== null && wh > whWithoutPrice) this.add(price, hour, (1000 * cost) / (wh - whWithoutPrice));
+      if (cost !== null && wh > whWithoutPrice)
+        price.push({ ...hour, value: (1000 * cost) / (wh - whWithoutPrice) });
       if (gco2 !== null && wh > whWithoutCarbon)
-        this.add(carbon, hour, (1000 * gco2) / (wh - whWithoutCarbon));
+        carbon.push({ ...hour, value: (1000 * gco2) / (wh - whWithoutCarbon) });
     }
-    return { price, carbon };
+    return { price: this.#meansOf(price), carbon: this.#meansOf(carbon) };
   }
+}
+
+function held({ at, span_ms }: StoredRow, value: number | null): Held[] {
+  return value === null ? [] : [{ from: at, to: at + span_ms, value }];
 }
