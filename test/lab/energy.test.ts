@@ -83,7 +83,10 @@ describe.runIf(onLab)("a metered node", () => {
       expect([code, stderr]).toEqual([0, expect.anything()]);
       return stdout.trim();
     }, 90_000);
-    expect(readFileSync(path, "utf8")).toMatch(/name: web, .* pod: \{ cpu: 0.01 \}.*\njobs:\n.*name: runs/);
+    // The Pods of tests beside this one may add a line.
+    expect(readFileSync(path, "utf8")).toMatch(
+      /name: web, .* pod: \{ cpu: 0.01 \}.*\n(.*name: other\.pods,.*\n)?jobs:\n.*name: runs/,
+    );
     const { stdout } = await ebbtide(["simulate", path, "--policy", "hpa-only", "--json"]);
     const [{ kWh, cost }] = JSON.parse(stdout).policies;
     expect(cost / kWh).toBeCloseTo(0.3);

@@ -18,7 +18,12 @@ describe.concurrent("the log", () => {
       proxy.through,
     );
     await run.sees(/same/);
-    const cutting = setInterval(proxy.cut, 700);
+    // A busy kubelet may take longer than this to answer, so each connection may first bring something.
+    let length = 0;
+    const cutting = setInterval(() => {
+      if (run.seen.stdout.length > length) proxy.cut();
+      length = run.seen.stdout.length;
+    }, 700);
     await eventually(() => expect(run.seen.stdout.match(/same/g).length).toBeGreaterThan(70)).finally(() =>
       clearInterval(cutting),
     );
