@@ -116,12 +116,14 @@ test.runIf(onLab)(
     };
     const server = await ownServer(context, { env: { KUBECONFIG }, config });
     const state = async () => {
-      const { items } = JSON.parse(await ns.kubectl(["get", "deployments,hpa", "-ojson"]));
-      const of = ({ kind, metadata: { name, annotations }, spec }) =>
-        kind === "Deployment"
-          ? [name, spec.replicas]
-          : [`${name} floor`, [spec.minReplicas, JSON.parse(annotations?.[FLOOR] ?? "{}").own]];
-      return Object.fromEntries(items.map(of));
+      const [deployments, hpas] = await Promise.all(["deployments", "horizontalpodautoscalers"].map(ns.list));
+      return Object.fromEntries([
+        ...deployments.map(({ metadata, spec }) => [metadata.name, spec.replicas]),
+        ...hpas.map(({ metadata: { name, annotations }, spec }) => [
+          `${name} floor`,
+          [spec.minReplicas, JSON.parse(annotations?.[FLOOR] ?? "{}").own],
+        ]),
+      ]);
     };
     const becomes = (expected) => eventually(async () => expect(await state()).toMatchObject(expected));
     const reasons = (expected) =>

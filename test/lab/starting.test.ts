@@ -8,7 +8,7 @@ const isCreate = ({ method, url }) => method === "POST" && url.endsWith("/pods")
 
 async function setQuota(ns, hard) {
   await ns.create({ apiVersion: "v1", kind: "ResourceQuota", metadata: { name: "quota" }, spec: { hard } });
-  await eventually(async () => expect((await ns.list("resourcequota"))[0].status.used).toBeDefined());
+  await eventually(async () => expect((await ns.list("resourcequotas"))[0].status.used).toBeDefined());
 }
 
 describe.concurrent("a Pod that is slow to start, or cannot", () => {

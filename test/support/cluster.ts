@@ -3,6 +3,8 @@ import { randomBytes } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { afterAll, expect } from "vitest";
 import { parse } from "yaml";
+import { KubernetesClient } from "../../src/clients/kubernetes/client.ts";
+import { accessFromKubeconfig } from "../../src/clients/kubernetes/kubeconfig.ts";
 import { eventually, folder, launchJob } from "./cli.ts";
 
 export const KUBECONFIG = process.env.EBBTIDE_TEST_KUBECONFIG;
@@ -38,21 +40,30 @@ export function readKubeconfig() {
   };
 }
 
+// Polling with kubectl would keep a core busy for each test that waits.
+const api = new KubernetesClient(await accessFromKubeconfig([KUBECONFIG]));
+const GROUPS = {
+  deployments: "/apis/apps/v1",
+  horizontalpodautoscalers: "/apis/autoscaling/v2",
+  energyscalers: "/apis/energy.ebbtide/v1alpha1",
+};
+
 const made = [];
 afterAll(async () => {
-  if (made.length > 0) await kubectl(["delete", "namespace", "--wait=false", ...made]);
+  await Promise.all(made.map((name) => api.request("DELETE", `/api/v1/namespaces/${name}`)));
+  await api.close();
 });
 
 /** A namespace for one test, with the means to run jobs in it and to look at what they made. */
 export async function namespace(labels = {}) {
   const name = `test-${randomBytes(4).toString("hex")}`;
+  await api.request("POST", "/api/v1/namespaces", { body: { metadata: { name, labels } } });
   made.push(name);
-  await kubectl(
-    ["create", "-f-"],
-    JSON.stringify({ apiVersion: "v1", kind: "Namespace", metadata: { name, labels } }),
-  );
+  // No Pod is admitted before a controller has made this.
+  await eventually(() => api.request("GET", `/api/v1/namespaces/${name}/serviceaccounts/default`));
   const inside = (args, input) => kubectl(["-n", name, ...args], input);
-  const list = async (kind) => JSON.parse(await inside(["get", kind, "-ojson"])).items;
+  const list = async (kind) =>
+    (await api.request("GET", `${GROUPS[kind] ?? "/api/v1"}/namespaces/${name}/${kind}`)).items;
   const launch = (job, { environment, files, env, ...options } = {}) =>
     launchJob(typeof job === "string" ? job : { image: IMAGE, ...job }, {
       ...options,
