@@ -1,10 +1,30 @@
 import { defineConfig } from "vitest/config";
+import { BaseSequencer, type TestSpecification } from "vitest/node";
+
+// These wait for nothing and have no deadline, so CI gives them the time that other suites leave over.
+const COMPUTE = [
+  "src/{formats,simulation}/**/*.test.ts",
+  "src/capacity/{planner,controller}/**/*.test.ts",
+  "src/energy/{model,curves,attribution}/**/*.test.ts",
+  "test/{forecast,model,plan,schedule,simulate,validate}.test.ts",
+];
+
+// They wait long for real time to pass. One that began last would run on alone.
+const LONG = /(lab\/(streams|conformance|energy|ending)|server\/(replicas|recovery)\.db)\.test/;
+
+class LongFirst extends BaseSequencer {
+  override async sort(files: TestSpecification[]): Promise<TestSpecification[]> {
+    const rank = ({ moduleId }: TestSpecification): number => (LONG.test(moduleId) ? 0 : 1);
+    return (await super.sort(files)).sort((one, other) => rank(one) - rank(other));
+  }
+}
 
 export default defineConfig({
   test: {
     // Node would read the machine's extra certificates again for each test file, at 0.2 s a time.
     env: { KUBECONFIG: "/dev/null", NODE_EXTRA_CA_CERTS: "" },
     setupFiles: ["test/support/seed.ts"],
+    sequence: { sequencer: LongFirst },
     // Most tests wait more than they compute, so several files run at once.
     projects: [
       {
@@ -13,6 +33,7 @@ export default defineConfig({
           name: "unit",
           include: ["{src,test}/**/*.test.ts"],
           exclude: [
+            ...COMPUTE,
             "test/lab/**",
             "test/autoscaler-lab/**",
             "test/peers/**",
@@ -21,6 +42,16 @@ export default defineConfig({
           ],
           testTimeout: 120_000,
           hookTimeout: 60_000,
+          maxWorkers: 3,
+        },
+      },
+      {
+        extends: true,
+        test: {
+          name: "compute",
+          include: COMPUTE,
+          testTimeout: 600_000,
+          hookTimeout: 600_000,
           maxWorkers: 3,
         },
       },
@@ -73,7 +104,7 @@ export default defineConfig({
           name: "install",
           include: ["test/install/**/*.test.ts"],
           env: { NODE_EXTRA_CA_CERTS: process.env.NODE_EXTRA_CA_CERTS ?? "" },
-          // In CI, packing gets only the time that the lab leaves over.
+          // In CI, packing gets only the time that other suites leave over.
           testTimeout: 600_000,
           hookTimeout: 300_000,
         },
