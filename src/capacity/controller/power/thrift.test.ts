@@ -57,6 +57,13 @@ describe("a swap", () => {
     expect([rack.told("on"), rack.done("evict")]).toEqual([[], []]);
   });
 
+  test("is not made while the old machine holds room for what is expected", () => {
+    const rack = busyHog(BEST);
+    rack.demand = [{ name: "nightly", count: 1, requests: { cpu: 1 }, until: rack.now + 300_000 }];
+    expect([rack.pass("4m").cordoned, rack.told("on")]).toEqual([["best"], []]);
+    expect(rack.pass("4m").told("on")).toEqual(["best"]);
+  });
+
   test("is not called off while the new machine's Node is still being marked", () => {
     const rack = busyHog(BEST);
     const isStart = ({ to }) => to?.phase === "starting";

@@ -24,7 +24,8 @@ export function swap(
     const { name, curve = [], watts: bootWatts = 0 } = offer.sleeper ?? {};
     const relocation = new Relocation(world, seat);
     // Where no other machine is needed, it is for the ordinary rules to say whether this one goes.
-    if (relocation.onto(isReady)) {
+    // It takes no Pod during the boot, so it must not be what holds the room for expected ones.
+    if (relocation.onto(isReady) || relocation.leavesExpected) {
       relocation.undo();
       return undefined;
     }
