@@ -6,7 +6,6 @@ import { withRelay } from "./relay.ts";
 import { type BenchServer, withServer } from "./server.ts";
 
 const HAND_OVERS = 100;
-const ROUNDS = 3;
 const IDLE = fileURLToPath(new URL("idle-environment.mjs", import.meta.url));
 const steps = [{ run: "true" }];
 
@@ -66,18 +65,16 @@ export async function graphSize(): Promise<Figure[]> {
       for (const _ of upTo(runs)) await runOnce(server, `job-${jobs++}`, { environment: "idle", tasks });
       return ((await server.cpuSeconds()) - before) / runs;
     };
-    await cost(SHAPES["layers of 10"](500), 2);
+    await cost(SHAPES["layers of 10"](300), 2);
     const figures: Figure[] = [];
     for (const [name, shape] of Object.entries(SHAPES)) {
-      const [small, large]: [number[], number[]] = [[], []];
-      for (const _ of upTo(ROUNDS)) {
-        small.push(await cost(shape(100), 3));
-        large.push(await cost(shape(1000), 1));
-      }
-      const detail = `${mean(large).toFixed(2)} s, ${mean(small).toFixed(2)} s`;
+      const before = await cost(shape(100), 2);
+      const large = await cost(shape(1000), 1);
+      const small = mean([before, await cost(shape(100), 2)]);
+      const detail = `${large.toFixed(2)} s, ${small.toFixed(2)} s`;
       figures.push({
         what: `1,000 tasks beside 100: ${name}`,
-        value: mean(large) / mean(small),
+        value: large / small,
         unit: "x",
         ...target(12),
         detail,
