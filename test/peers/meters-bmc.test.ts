@@ -14,7 +14,7 @@ describe("IPMI", async () => {
   const cases = meterCases({
     open: () => openMeter("ipmi", options),
     async draw(watts) {
-      sim.freeze(false);
+      void sim.freeze(false);
       await sim.scan(true);
       await sim.setWatts(watts);
     },

@@ -29,7 +29,7 @@ afterAll(() => Promise.all([gateway.stop(), prometheus.stop()]));
 const { url } = prometheus;
 
 async function push(value) {
-  prometheus.freeze(false);
+  void prometheus.freeze(false);
   const body = `live{instance="a:1"} ${value}\nlive{instance="b:1"} ${value}\n`;
   await fetch(`${gateway.url}/metrics/job/power`, { method: "PUT", body });
   await eventually(async () =>

@@ -42,7 +42,7 @@ describe.for(["v2c", "v3"])("%s", (version) => {
   const cases = meterCases({
     open: () => openMeter("snmp", { ...agent[version], preset: "apc" }),
     async draw(watts) {
-      agent.freeze(false);
+      void agent.freeze(false);
       await agent.set(APC, watts / 10);
     },
     withhold: () => agent.set(APC, -1),

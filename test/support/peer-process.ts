@@ -1,7 +1,7 @@
 import { spawn } from "node:child_process";
 import { createSocket } from "node:dgram";
 import { once } from "node:events";
-import { mkdtempSync, rmSync } from "node:fs";
+import { mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -45,6 +45,17 @@ export async function startPeer(program, args, { folder, env, isReady }) {
     throw new Error(`${program} did not start:\n${log}`);
   }
   /** A frozen peer takes requests and answers none. */
-  const freeze = (frozen) => void child.kill(frozen ? "SIGSTOP" : "SIGCONT");
+  const freeze = async (frozen) => {
+    child.kill(frozen ? "SIGSTOP" : "SIGCONT");
+    // On a busy machine its threads go on for a while.
+    while (frozen && !isStopped(child.pid)) await delay(5);
+  };
   return { stop, freeze, input: child.stdin };
+}
+
+function isStopped(pid) {
+  const threads = `/proc/${pid}/task`;
+  return readdirSync(threads).every((id) =>
+    /^State:\sT/m.test(readFileSync(`${threads}/${id}/status`, "utf8")),
+  );
 }
