@@ -88,9 +88,9 @@ function isConfiguration({ file, value }: YamlDocument): boolean {
 
 /** For a file whose keys are misspelt: a job always has a list or a text among its values. */
 function hasOnlyMappings(value: unknown): boolean {
-  return (
-    isMapping(value) && Object.keys(value).every((key) => isMapping(value[key]) && !(key in jobSchema.shape))
-  );
+  // Other systems keep their tasks under `jobs`.
+  const isOfJobs = (key: string): boolean => key in jobSchema.shape || key === "jobs";
+  return isMapping(value) && Object.keys(value).every((key) => isMapping(value[key]) && !isOfJobs(key));
 }
 
 /** Throws the errors, and gives the warnings. */

@@ -1,7 +1,7 @@
 import { distance } from "fastest-levenshtein";
 
 const LONGEST_TYPO = 100;
-const MOST_LISTED = 30;
+const MOST_LISTED = 40;
 
 /** The remedy for an unknown name: the nearest known one, or all of them when none is near. */
 export function suggest(name: string, known: readonly string[]): string {
