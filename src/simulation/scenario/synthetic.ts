@@ -7,13 +7,13 @@ import { readScenario } from "./reading.ts";
 import type { Scenario } from "./scenario.ts";
 
 const START = Date.UTC(2027, 0, 4);
-const DAYS = 6;
+const DAYS = 4;
 const ROW_MINUTES = 5;
 
 const WRITTEN = `
 synthetic: true
 duration: ${DAYS}d
-warmUp: 4d
+warmUp: 3d
 minNodes: 1
 nodes:
   - {name: old, count: 3, cpu: 32, memory: 128Gi, offWatts: 10, watts: [140, 240, 340]}
