@@ -1,5 +1,6 @@
 // Whose artifacts a task starts with.
 import type { Job, Task } from "../file/job.ts";
+import { taskNamed } from "../file/task-index.ts";
 import { originOf, type Run, type TaskRun } from "../run/state.ts";
 import type { Tally } from "./state.ts";
 
@@ -12,13 +13,13 @@ export interface Input {
 }
 
 /** By their names in the job. A task that is only an approval hands on what it would get. */
-export function sourcesOfArtifacts({ tasks }: Job, task: Task): string[] {
+export function sourcesOfArtifacts(job: Job, task: Task): string[] {
   if (!task.steps) return [];
   const named = new Set(task.artifactsFrom ?? task.needs);
   const sources: string[] = [];
-  // Backwards, since each task comes after those that it needs.
-  for (const { name, steps, command, artifacts, artifactsFrom, needs = [] } of tasks.toReversed()) {
-    if (!named.has(name)) continue;
+  // It grows while it is walked.
+  for (const name of named) {
+    const { steps, command, artifacts, artifactsFrom, needs = [] } = taskNamed(job, name) ?? {};
     if (steps && artifacts?.length) sources.push(name);
     if (!steps && !command) for (const earlier of artifactsFrom ?? needs) named.add(earlier);
   }

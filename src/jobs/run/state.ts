@@ -5,6 +5,7 @@ import type { Usage } from "../../contracts/usage.ts";
 import { Refusal } from "../../formats/refusal.ts";
 import { suggest } from "../../formats/suggestion.ts";
 import type { Job, Task } from "../file/job.ts";
+import { taskNamed } from "../file/task-index.ts";
 import type { RunFacts } from "../file/scope.ts";
 import type { AttemptFiles, Checkout, Tally } from "../files/state.ts";
 
@@ -128,7 +129,7 @@ export function tasksCalled({ id, tasks }: Run, name: string): TaskRun[] {
 
 export function definitionOf(job: Job, task: TaskRun): Task {
   const origin = originOf(task);
-  const definition = job.tasks.find(({ name }) => name === origin);
+  const definition = taskNamed(job, origin);
   if (!definition) throw new Error(`the job has no task ${origin}`);
   return definition;
 }
