@@ -76,7 +76,10 @@ describe.runIf(onLab)("a metered node", () => {
         expect.objectContaining({ job: "build", wh: expect.closeTo(energy.wh, 3) }),
       );
     });
-    expect((await server.cli(["doctor"])).stdout).toContain("their use comes from the kubelets");
+    // A kubelet that other tests keep busy may take longer than the doctor waits.
+    await eventually(async () =>
+      expect((await server.cli(["doctor"])).stdout).toContain("their use comes from the kubelets"),
+    );
 
     const path = await eventually(async () => {
       const { code, stdout, stderr } = await server.cli(["energy", "scenario", folder()]);
