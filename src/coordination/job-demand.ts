@@ -70,10 +70,8 @@ function howManyFit(pod: Footprint, room: Footprint): number {
 const keys = new WeakMap<Footprint, { rules: string; whole: string }>();
 
 function keysOf(pod: Footprint): { rules: string; whole: string } {
-  let known = keys.get(pod);
-  if (!known) {
+  return remember(keys, pod, () => {
     const rules = JSON.stringify([pod.nodeSelector, pod.tolerations, pod.nodeAffinity]);
-    keys.set(pod, (known = { rules, whole: rules + JSON.stringify(pod.requests) }));
-  }
-  return known;
+    return { rules, whole: rules + JSON.stringify(pod.requests) };
+  });
 }

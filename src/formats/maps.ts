@@ -1,4 +1,10 @@
-export function remember<Key, Value>(known: Map<Key, Value>, key: Key, make: () => NoInfer<Value>): Value {
+/** A `Map` or a `WeakMap`. */
+interface Known<Key, Value> {
+  get(key: Key): Value | undefined;
+  set(key: Key, value: Value): unknown;
+}
+
+export function remember<Key, Value>(known: Known<Key, Value>, key: Key, make: () => NoInfer<Value>): Value {
   let value = known.get(key);
   if (value === undefined) known.set(key, (value = make()));
   return value;

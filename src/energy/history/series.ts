@@ -1,9 +1,12 @@
 // Reading the history of power.
+import { setImmediate as nextTurn } from "node:timers/promises";
 import { sql as raw } from "kysely";
 import type { EnergyTables } from "../../store/energy-tables.ts";
 import type { Sql } from "../../store/store.ts";
 import type { Span } from "../trace.ts";
 import type { Series } from "./entries.ts";
+
+const BATCH = 2000;
 
 export type StoredRow = EnergyTables["power_history"];
 
@@ -66,6 +69,17 @@ export async function readHistory(
         .executeTakeFirst()) ?? (await next.where("environment", ">", series.environment).executeTakeFirst());
     if (!following) return rows;
     series = following;
+  }
+}
+
+/** All that matches, in batches between which the server can do other work. */
+export async function* walkHistory(sql: Sql, filter: HistoryFilter): AsyncGenerator<StoredRow[]> {
+  for (let after: Place | undefined; ; await nextTurn()) {
+    const rows = await readHistory(sql, filter, BATCH, after);
+    const last = rows.at(-1);
+    if (!last) return;
+    yield rows;
+    after = placeOf(last);
   }
 }
 

@@ -49,17 +49,13 @@ export class LookAheadDriver {
       this.#plans.add({ run, wait: this.#waitOf(run, { wakeMs }), isWaiting: false });
 
     let room: FreeRoom | undefined;
+    const promised = (): ExpectedDemand[] =>
+      [...otherDemand(), ...this.#demandOf([...this.#plans].filter((one) => one.run.dueAt > now))].filter(
+        ({ from = now }) => from <= now + wakeMs,
+      );
     const takeRoom = (run: RunSpec): boolean => {
       if (!report) return false;
-      const promised = [
-        ...otherDemand(),
-        ...this.#demandOf([...this.#plans].filter((one) => one.run.dueAt > now)),
-      ];
-      room ??= new FreeRoom(
-        report,
-        snapshot,
-        promised.filter(({ from = now }) => from <= now + wakeMs),
-      );
+      room ??= new FreeRoom(report, snapshot, promised());
       return room.take([footprintOf(run)]);
     };
     for (const plan of this.#plans) {

@@ -1,20 +1,11 @@
 // Stored rows, whose spans differ with their age, as columns of even steps.
-import { setImmediate as nextTurn } from "node:timers/promises";
 import { HOUR_MS } from "../../../energy/attribution/amounts.ts";
 import { report } from "../../../energy/history/report.ts";
-import {
-  type HistoryFilter,
-  type Place,
-  placeOf,
-  readHistory,
-  type StoredRow,
-} from "../../../energy/history/series.ts";
+import { type HistoryFilter, type StoredRow, walkHistory } from "../../../energy/history/series.ts";
 import { overlapOf, type Span } from "../../../energy/trace.ts";
 import type { Column } from "../../../simulation/scenario/writing.ts";
 import type { Sql } from "../../../store/store.ts";
 import { Zone } from "../../../time/zone.ts";
-
-const BATCH = 2000;
 
 type Held = Span & { value: number };
 
@@ -77,8 +68,7 @@ export class Grid implements Span {
 
   async *#series(sql: Sql, filter: Omit<HistoryFilter, keyof Span>): AsyncGenerator<[string, StoredRow[]]> {
     let own: StoredRow[] = [];
-    for (let after: Place | undefined; ; await nextTurn()) {
-      const rows = await readHistory(sql, { ...filter, from: this.from, to: this.to }, BATCH, after);
+    for await (const rows of walkHistory(sql, { ...filter, from: this.from, to: this.to })) {
       for (const row of rows) {
         if (own[0] && own[0].name !== row.name) {
           yield [own[0].name, own];
@@ -86,9 +76,6 @@ export class Grid implements Span {
         }
         own.push(row);
       }
-      const last = rows.at(-1);
-      if (!last) break;
-      after = placeOf(last);
     }
     if (own[0]) yield [own[0].name, own];
   }

@@ -1,6 +1,5 @@
 // What energy has stored: reports, the history of power, and importing more of it.
 import { Readable } from "node:stream";
-import { setImmediate as nextTurn } from "node:timers/promises";
 import type { FastifyReply } from "fastify";
 import * as z from "zod";
 import { QUALITIES } from "../../../energy/attribution/amounts.ts";
@@ -12,6 +11,7 @@ import {
   placeOf,
   readHistory,
   type StoredRow,
+  walkHistory,
 } from "../../../energy/history/series.ts";
 import { DAY_MS } from "../../../energy/history/thinning.ts";
 import { timeZone } from "../../../energy/settings/time-zone.ts";
@@ -29,7 +29,6 @@ import type { Api, Backend } from "../api.ts";
 import { energy, listOf, pageSize, quality } from "../shapes.ts";
 
 const LONGEST_IMPORT_MS = 7 * DAY_MS;
-const CSV_BATCH = 2000;
 const config = { role: "viewer", unlimited: true } as const;
 const [words, figure] = [z.string().optional(), z.number().nullable()];
 
@@ -282,13 +281,8 @@ function reportCsv(lines: Line[]): string {
 async function* historyCsv(sql: Sql, filter: HistoryFilter): AsyncGenerator<string> {
   const columns = [...COMMON_COLUMNS, ...OWN_COLUMNS[filter.kind]];
   yield csvLines([columns]);
-  for (let after: Place | undefined; ; await nextTurn()) {
-    const rows = await readHistory(sql, filter, CSV_BATCH, after);
-    const last = rows.at(-1);
-    if (!last) return;
+  for await (const rows of walkHistory(sql, filter))
     yield csvLines(rows.map(viewRow).map((row) => columns.map((column) => row[column])));
-    after = placeOf(last);
-  }
 }
 
 function viewRow(row: StoredRow): HistoryRow {
