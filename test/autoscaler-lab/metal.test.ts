@@ -6,6 +6,7 @@ import { promisify } from "node:util";
 import { expect, test } from "vitest";
 import { ebbtide, eventually, folder, ROOT } from "../support/cli.ts";
 import { lab, readKubeconfig } from "../support/cluster.ts";
+import { startFakeRedfish } from "../support/fake-redfish.ts";
 import { startIpmiSim } from "../support/ipmi-sim.ts";
 import { autoscale } from "./support/autoscale.ts";
 import {
@@ -156,4 +157,27 @@ test("a BMC starts and stops a real kubelet as Pods come and go, and by hand", a
   ]);
   expect(plan.stdout).toMatch(/real: it is kept on until/);
   expect(await marksOn("real")).toEqual(UNMARKED);
+});
+
+test("a busy, wasteful machine is swapped for an efficient one, which is ready before a Pod moves", async () => {
+  const [hog, best] = await Promise.all([startFakeRedfish(), startFakeRedfish({ power: "Off" })]);
+  endFirst(() => Promise.all([hog.stop(), best.stop()]));
+  const template = { allocatable: { cpu: 2, memory: "8Gi" } };
+  const machines = [
+    { name: "hog", bmc: hog.options, uuid: hog.uuid, watts: [200, 400] },
+    { name: "best", bmc: best.options, uuid: best.uuid, watts: [50, 150], template },
+  ];
+  const metal = { machines, minOnTime: "0s", startInterval: "0s", pollInterval: "1s" };
+  const hosts = async () => (await list(PODS)).map(({ spec }) => spec.nodeName);
+  await addNode("hog", { cpu: "2" });
+  await addSet("web", 1, "1500m");
+  await soon(async () => expect(await hosts()).toEqual(["hog"]));
+
+  const autoscaler = autoscale(["--save-watts"], { files: { "ebbtide.yaml": { providers: { metal } } } });
+  await soon(() => expect(best.resets).toEqual(["On"]));
+  await autoscaler.passes(2);
+  expect([await hosts(), await marksOn("hog")]).toMatchObject([["hog"], { phase: "replacing" }]);
+  await addNode("best", { cpu: "2" });
+  await soon(() => expect(hog.resets).toEqual(["GracefulShutdown"]));
+  expect([await hosts(), best.resets]).toEqual([["best"], ["On"]]);
 });
