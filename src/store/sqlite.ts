@@ -1,4 +1,6 @@
 // The only file that knows the SQLite binding, which is `node:sqlite` for Node 20.
+import { createRequire } from "node:module";
+import { Worker } from "node:worker_threads";
 import { DatabaseSync, type DatabaseSyncInstance, type StatementSyncInstance } from "@photostructure/sqlite";
 import type { SqliteDatabase, SqliteStatement } from "kysely";
 
@@ -11,6 +13,27 @@ export type Sqlite = DatabaseSyncInstance;
 /** Creates the file if need be, but changes nothing in it. */
 export function openSqlite(file: string, { busyMs = 5000 } = {}): Sqlite {
   return new DatabaseSync(file, { timeout: busyMs });
+}
+
+// It has the file open only while it works, so that the last connection to close is the caller's.
+const CHECKPOINTS = `
+const { parentPort, workerData: { binding, file } } = require("node:worker_threads");
+const { DatabaseSync } = require(binding);
+parentPort.on("message", (isWanted) => {
+  if (!isWanted) return parentPort.close();
+  const sqlite = new DatabaseSync(file);
+  try {
+    sqlite.exec("pragma wal_checkpoint(passive)");
+  } finally {
+    sqlite.close();
+  }
+  parentPort.postMessage(null);
+});`;
+
+/** At each `true` it copies the journal into the file, and answers. `false` or a failure ends it. */
+export function startCheckpointThread(file: string): Worker {
+  const binding = createRequire(import.meta.url).resolve("@photostructure/sqlite");
+  return new Worker(CHECKPOINTS, { eval: true, execArgv: [], workerData: { binding, file } });
 }
 
 /** For Kysely, which would prepare each statement anew. */

@@ -1,6 +1,7 @@
 import { spawn } from "node:child_process";
+import { randomBytes } from "node:crypto";
 import { once } from "node:events";
-import { readFileSync } from "node:fs";
+import { readFileSync, statSync } from "node:fs";
 import { createInterface } from "node:readline";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { newPlace } from "../../../test/support/plugin-store.ts";
@@ -8,6 +9,7 @@ import { DIALECT, query } from "../../../test/support/postgres.ts";
 import { contents, linesFound, pagesOf } from "../conformance/log/contents.ts";
 import { hold, KEY, keyOf, NOON, numberedLines, show, store } from "../conformance/log/sample-logs.ts";
 import plugin from "./index.ts";
+import { Checkpoints } from "./store/checkpoints.ts";
 
 const batchOf = (n) => `batch ${n} ${String(n * 7919).repeat([1, 300, 30_000][n % 3])}\n`;
 const batchesUpTo = (last) => Array.from({ length: last + 1 }, (_, n) => batchOf(n)).join("");
@@ -101,6 +103,18 @@ test.runIf(DIALECT === "postgres")(
   },
 );
 
+test.runIf(DIALECT === "sqlite")("the journal stays small while a large log is stored whole", async () => {
+  const { file, open } = await newPlace(plugin);
+  const log = await open();
+  const parts = Array.from({ length: 100 }, () => `${randomBytes(150_000).toString("base64")}\n`);
+  await log.resume(KEY);
+  for (const part of parts) await log.append(KEY, { entries: [{ type: "output", data: Buffer.from(part) }] });
+  // SQLite's own checkpoints would let it pass 8 MB.
+  expect(statSync(`${file}-wal`).size).toBeLessThan(7e6);
+  await log.finish(KEY);
+  expect((await contents(await open(), KEY)).join("") === parts.join("")).toBe(true);
+});
+
 test("a failure within a write stores none of it", async () => {
   const { open, ask } = await newPlace(plugin);
   const log = await open();
@@ -182,6 +196,9 @@ test.runIf(DIALECT === "sqlite").for([
 ])(
   "2,048 slow logs that lag by $lagMs ms are stored in $groups groups of two turns each",
   async ({ lagMs, groups }) => {
+    // Waiting for another thread takes any number of turns.
+    const checkpoint = vi.spyOn(Checkpoints.prototype, "runIfDue").mockResolvedValue();
+    onTestFinished(() => checkpoint.mockRestore());
     const log = await (await newPlace(plugin)).open();
     const keys = Array.from({ length: 2048 }, (_, index) => keyOf(`${index}`));
     const entries = [{ type: "output", data: Buffer.from("a line\n".repeat(80)) }];

@@ -20,8 +20,12 @@ export async function openStore({ server, stateDirectory }: PluginContext): Prom
   });
   try {
     await migrate(store, LOG_SCHEMA);
-    // A power loss may take back the last appends with their cursors, so they are read again. `finish` flushes.
-    if (store.dialect === "sqlite") await sql`pragma synchronous = normal`.execute(store.sql);
+    if (store.dialect === "sqlite") {
+      // A power loss may take back the last appends with their cursors, so they are read again. `finish` flushes.
+      await sql`pragma synchronous = normal`.execute(store.sql);
+      // Only for what checkpoints.ts does not see, or cannot do.
+      await sql`pragma wal_autocheckpoint = 2000`.execute(store.sql);
+    }
   } catch (error) {
     await store.sql.destroy();
     throw error;

@@ -3,6 +3,7 @@ import { setImmediate as nextTurn } from "node:timers/promises";
 import type { LogKey } from "../../../contracts/log.ts";
 import type { LogBatch } from "../../../contracts/log-entry.ts";
 import { totalBytes } from "../chunk/chunk.ts";
+import { Checkpoints } from "../store/checkpoints.ts";
 import { createHeads, type Head, headsOf, nameOf } from "../store/heads.ts";
 import type { Store } from "../store/store.ts";
 import { appended, type Change, finished, resumed } from "./changes.ts";
@@ -34,6 +35,7 @@ type OnCommit = (names: string[], weight: number) => void;
 export class Writer {
   readonly #store: Store;
   readonly #onCommit: OnCommit;
+  readonly #checkpoints: Checkpoints;
   readonly #instance = randomUUID();
   #waiting: Call[] = [];
   #working: Promise<void> | undefined;
@@ -41,6 +43,7 @@ export class Writer {
   constructor(store: Store, onCommit: OnCommit) {
     this.#store = store;
     this.#onCommit = onCommit;
+    this.#checkpoints = new Checkpoints(store);
   }
 
   async resume(key: LogKey): Promise<string | undefined> {
@@ -80,6 +83,7 @@ export class Writer {
       try {
         const overtaken = await this.#write(group);
         this.#waiting.unshift(...overtaken);
+        await this.#checkpoints.runIfDue();
       } catch (error) {
         // Those behind would each wait for the same failure, or leave a hole in their log.
         for (const call of [...group, ...this.#waiting.splice(0)]) call.reject(error);
