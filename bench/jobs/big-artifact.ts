@@ -20,24 +20,20 @@ export async function bigArtifact(): Promise<Figure[]> {
   return await withServer(
     { defaultEnvironment: "kubernetes", files: { maxSize: `${2 * TIMES}Gi` } },
     async (server) => {
-      const tasks = {
-        make: { artifacts: ["big"], steps: [{ run: fill(TIMES * GB) }] },
-        take: { needs: ["make"], steps: [{ run: check(TIMES * GB) }] },
-      };
-      await server.call("PUT", "jobs/big", { image: IMAGE, tasks });
-      const [ours, theirs]: [Times[], Times[]] = [[], []];
+      const [ours, theirs, fixed]: [Times[], Times[], Times[]] = [[], [], []];
       while (ours.length < ROUNDS) {
         theirs.push(await withKubectl());
-        ours.push(await withEbbtide(server));
+        ours.push(await withEbbtide(server, TIMES * GB));
+        fixed.push(await withEbbtide(server, 1));
       }
       const compare = (way: keyof Times, what: string): Figure => {
-        const [own = 0, other = 0] = [ours, theirs].map((all) =>
+        const [own = 0, other = 0, least = 0] = [ours, theirs, fixed].map((all) =>
           percentile(
             all.map((times) => times[way]),
             0.5,
           ),
         );
-        const detail = `${own.toFixed(1)} s against ${other.toFixed(1)} s`;
+        const detail = `${own.toFixed(1)} s against ${other.toFixed(1)} s; a file of one byte takes ${least.toFixed(1)} s`;
         // 80% of the rate is 1.25 times the time.
         return {
           what: `${TIMES} GB ${what} a Pod / kubectl cp`,
@@ -59,7 +55,12 @@ export async function bigArtifact(): Promise<Figure[]> {
 }
 
 /** All the time that an attempt spends before its first step, and after its last. */
-async function withEbbtide(server: BenchServer): Promise<Times> {
+async function withEbbtide(server: BenchServer, bytes: number): Promise<Times> {
+  const tasks = {
+    make: { artifacts: ["big"], steps: [{ run: fill(bytes) }] },
+    take: { needs: ["make"], steps: [{ run: check(bytes) }] },
+  };
+  await server.call("PUT", "jobs/big", { image: IMAGE, tasks });
   let run = await server.call<RunShape>("POST", "jobs/big/runs");
   while (run.endedAt === null) {
     await sleep(500);

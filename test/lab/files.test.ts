@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { folder, ROOT, steps } from "../support/cli.ts";
+import { folder, numbers, ROOT, steps } from "../support/cli.ts";
 import { IMAGE, KUBECONFIG, namespace, onLab, readKubeconfig } from "../support/cluster.ts";
 import { publishImage } from "../support/images.ts";
 import { handOnOddFiles, linesOf, ODD_FILES } from "../support/odd-files.ts";
@@ -10,6 +10,12 @@ import { ownServer } from "../support/server.ts";
 const KEEPS = { artifacts: "a", ...steps("echo ran") };
 
 describe.concurrent("files and services on a cluster", () => {
+  test("a container that exits as soon as its artifacts are kept has lost no output", async () => {
+    const ran = await (await namespace()).run({ artifacts: "a", ...steps("touch a; seq 100000") });
+    expect([ran.code, ran.stdout === numbers(100_000)]).toEqual([0, true]);
+    expect(ran.stderr).not.toContain("gap");
+  });
+
   test("hands files on between Pods of a restricted namespace", async () => {
     const ns = await namespace({ "pod-security.kubernetes.io/enforce": "restricted" });
     const read = { ...handOnOddFiles.read, checkout: { repo: "." } };

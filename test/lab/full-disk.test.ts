@@ -1,21 +1,37 @@
 import { execFileSync, spawnSync } from "node:child_process";
-import { rmSync } from "node:fs";
+import { readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
+import { Readable } from "node:stream";
 import { expect, test } from "vitest";
 import { Postgres } from "../../bench/campaign/postgres.ts";
 import { Cleanup } from "../../bench/campaign/shell.ts";
+import { DiskStore } from "../../src/jobs/files/disk-store.ts";
 import { openSqlite } from "../../src/store/sqlite.ts";
 import { eventually, folder, numbers, steps } from "../support/cli.ts";
 import { onLab } from "../support/cluster.ts";
 import { gate, ownServer } from "../support/server.ts";
 
-// It is here because mounting a small disk takes root.
+// These tests are here because mounting takes root.
+function smallDisk(context, size) {
+  const disk = folder();
+  execFileSync("mount", ["-t", "tmpfs", "-o", `size=${size}`, "tmpfs", disk]);
+  context.onTestFinished(() => void execFileSync("umount", ["--lazy", disk]));
+  return disk;
+}
+
+test.runIf(onLab)("a file whose very last write finds the disk full is not kept in part", async (context) => {
+  const store = new DiskStore(smallDisk(context, "1100k"));
+  const content = Readable.from([Buffer.alloc(2 ** 20), Buffer.alloc(2 ** 19)]);
+  await expect(store.write("runs/big", content)).rejects.toThrow(
+    "the disk that Ebbtide keeps files on is full",
+  );
+  expect(readdirSync(store.place, { recursive: true })).toEqual(["unfinished"]);
+});
+
 test.runIf(onLab)(
   "a full disk stops new work with a clear message, corrupts nothing, and heals",
   async (context) => {
-    const [disk, { wait, open, mark, marks }] = [folder(), gate()];
-    execFileSync("mount", ["-t", "tmpfs", "-o", "size=48m", "tmpfs", disk]);
-    context.onTestFinished(() => void execFileSync("umount", ["--lazy", disk]));
+    const [disk, { wait, open, mark, marks }] = [smallDisk(context, "48m"), gate()];
     const server = await ownServer(context, {
       data: disk,
       config: { environments: { local: { directory: "attempts" } } },

@@ -7,7 +7,8 @@ import { ApiError, connectionError, unusable } from "./errors.ts";
 const SILENCE_MS = 60_000;
 const MOST_STDERR = 4096;
 const [STDIN, STDOUT, STDERR, STATUS, CLOSE] = [0, 1, 2, 3, 255];
-// Only the later one can say that the input has ended. The API server hands the earlier one straight to the node.
+// Only the later one can say that the input has ended. But it loses the end of the output when that is read slowly,
+// and costs the API server twice the CPU time: the earlier one is handed straight to the node.
 const [WITH_INPUT, PLAIN] = ["v5.channel.k8s.io", "v4.channel.k8s.io"];
 
 export interface Execution {

@@ -1,14 +1,12 @@
 import { randomUUID } from "node:crypto";
-import { createWriteStream } from "node:fs";
 import { mkdir, open, readdir, readFile, rename, rm, rmdir, stat, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
-import { pipeline } from "node:stream/promises";
 import type { Bytes } from "../../formats/tar.ts";
 import { errorCode, unless } from "../../formats/thrown.ts";
+import { writeNewFile } from "./new-file.ts";
 import type { FileStore, StoredFile } from "./store.ts";
 
 const UNFINISHED = "unfinished";
-const BUFFER_BYTES = 2 ** 20;
 const READ_BYTES = 256 * 1024;
 
 export class DiskStore implements FileStore {
@@ -32,10 +30,7 @@ export class DiskStore implements FileStore {
     const [partial, file] = [join(this.place, UNFINISHED, randomUUID()), join(this.place, key)];
     try {
       await mkdir(dirname(partial), { recursive: true, mode: 0o700 });
-      const options = { mode: 0o600, flush: this.#flush, highWaterMark: BUFFER_BYTES };
-      // Opened first, so that a source which fails at once cannot overtake the file's creation.
-      await (await open(partial, "wx", options.mode)).close();
-      await pipeline(content, createWriteStream(partial, { ...options, flags: "r+" }));
+      await writeNewFile(partial, content, { flush: this.#flush });
       await mkdir(dirname(file), { recursive: true, mode: 0o700 });
       await rename(partial, file);
     } catch (error) {

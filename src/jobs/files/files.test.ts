@@ -1,5 +1,7 @@
+import { randomBytes } from "node:crypto";
 import { existsSync, readdirSync, readFileSync, symlinkSync, utimesSync } from "node:fs";
 import { join } from "node:path";
+import { buffer } from "node:stream/consumers";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { folder } from "../../../test/support/cli.ts";
@@ -120,6 +122,15 @@ test.for([
     tasks: { first: work, second: { ...work, ...settings } },
   };
   await expect(readJob(new YamlDocument(JSON.stringify(job), "job.yaml"))).rejects.toThrow(message);
+});
+
+test.for([0, 1, 2 ** 20, 40 * 2 ** 20 + 1])("the disk keeps a file of %i bytes as it came", async (size) => {
+  const [store, bytes] = [new DiskStore(folder()), randomBytes(size)];
+  async function* inPieces() {
+    for (let at = 0; at < size; at += 30_000) yield bytes.subarray(at, at + 30_000);
+  }
+  await store.write("runs/file", inPieces());
+  expect((await buffer(await store.read("runs/file"))).equals(bytes)).toBe(true);
 });
 
 test("retention takes the oldest and the unused, and spares what an open run needs", async () => {

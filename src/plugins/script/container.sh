@@ -72,6 +72,8 @@ _ebb_find() {
 
 # When a container exits, containerd may drop output that it has not written down yet.
 _ebb_linger() {
+  # Whoever ended the last hold has read its mark, and so all that came before.
+  [ "$_ebb_released" != after ] || return 0
   if _ebb_field /proc/self/io wchar: && [ $((_ebb_value - _ebb_written)) -lt 8192 ]; then return 0; fi
   _ebb_tool sleep 1
 }

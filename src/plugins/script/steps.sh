@@ -4,6 +4,7 @@
 # Names start with _ebb_, because assigning to a variable that the job exported would change it for the steps.
 
 _ebb_code=0 _ebb_failed='' _ebb_halt='' _ebb_settled='' _ebb_expired='' _ebb_timer='' _ebb_key='' _ebb_reset=''
+_ebb_released=''
 
 # A job may have replaced PATH.
 _ebb_tool() { PATH="$PATH:/usr/bin:/bin" "$@"; }
@@ -84,6 +85,7 @@ _ebb_hold() { # NAME SECONDS
     [ $((_ebb_now - _ebb_told)) -lt 5 ] || { _ebb_mark hold "$1"; _ebb_told=$_ebb_now; }
     _ebb_nap
   done
+  _ebb_released=$1
 }
 
 _ebb_exec() {
