@@ -112,7 +112,8 @@ test.runIf(DIALECT === "sqlite")("the journal stays small while a large log is s
   // SQLite's own checkpoints would let it pass 8 MB.
   expect(statSync(`${file}-wal`).size).toBeLessThan(7e6);
   await log.finish(KEY);
-  expect((await contents(await open(), KEY)).join("") === parts.join("")).toBe(true);
+  const [text] = await contents(await open(), KEY);
+  expect(text === parts.join("")).toBe(true);
 });
 
 test("a failure within a write stores none of it", async () => {
