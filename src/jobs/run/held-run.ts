@@ -5,6 +5,7 @@ import type { Tables } from "../../store/tables.ts";
 import { startFollowers } from "../queue/admission.ts";
 import { type Limits, Occupancy } from "../queue/occupancy.ts";
 import type { SlotLine } from "../queue/slot-line.ts";
+import { outlineOf } from "./outline.ts";
 import { type RunRecord, summaryOf } from "./records.ts";
 import { changesOf, isOpen, type Run, type TaskChange, type TaskRun } from "./state.ts";
 import { isBusy } from "./status.ts";
@@ -16,7 +17,8 @@ export class HeldRun {
   readonly #owner: string;
   /** The environment of each task that has a slot. */
   readonly #slots: Map<string, string>;
-  readonly #positions: Map<string, number>;
+  /** Those whose slot has come since the last save. Such a task may have ended while it was being stored. */
+  #granted: string[];
   readonly #busy: TaskCount;
   #row: Pick<RunRecord, "id" | "revision" | "status" | "phase" | "isSpread">;
 
@@ -35,7 +37,7 @@ export class HeldRun {
     this.#row = record;
     this.#owner = owner;
     this.#slots = slots;
-    this.#positions = new Map(record.run.tasks.map(({ name }, position) => [name, position]));
+    this.#granted = [...slots.keys()];
     this.#busy = new TaskCount(record.run.tasks, isBusy);
   }
 
@@ -50,10 +52,11 @@ export class HeldRun {
     const summary = goesOn ? { status, phase, ended_at: null } : summaryOf(run, "active");
     const isSpread = run.tasks.length > 1 && summary.phase !== "done";
     const ends = phase === "active" && summary.phase !== "active";
-    const freed = [...this.#slots.keys()].filter((name) => {
-      const task = run.tasks[this.#positions.get(name) ?? -1];
-      return task !== undefined && !isOpen(task);
-    });
+    const { positions } = outlineOf(run);
+    const granted = this.#granted.map((name) => run.tasks[positions.get(name) ?? -1]);
+    const freed = [...new Set([...granted, ...changes.map(({ task }) => task)])].flatMap((task) =>
+      task && this.#slots.has(task.name) && !isOpen(task) ? task.name : [],
+    );
     const columns = {
       ...summary,
       state: JSON.stringify(isSpread ? { ...run, tasks: undefined } : run),
@@ -79,12 +82,13 @@ export class HeldRun {
     else await write(this.#store.sql);
     this.#row = { id, isSpread, ...columns };
     for (const task of freed) this.#slots.delete(task);
+    this.#granted = this.#granted.slice(granted.length);
     return { ends, frees: freed.length > 0 };
   }
 
   async awaitSlot({ name, environments }: TaskRun, line: SlotLine, signal: AbortSignal): Promise<void> {
     if (this.#slots.has(name)) return;
-    const onGranted = (environment: string): void => void this.#slots.set(name, environment);
+    const onGranted = (environment: string): void => this.#grant(name, environment);
     await line.wait({ run: this.#row.id, owner: this.#owner, task: name, environments, onGranted }, signal);
   }
 
@@ -105,9 +109,14 @@ export class HeldRun {
         .values(slot)
         .onConflict((conflict) => conflict.columns(["run", "task"]).doUpdateSet({ environment }))
         .execute();
-      this.#slots.set(task, environment);
+      this.#grant(task, environment);
       return undefined;
     });
+  }
+
+  #grant(task: string, environment: string): void {
+    this.#slots.set(task, environment);
+    this.#granted.push(task);
   }
 
   async #writeTasks(sql: Sql, changes: TaskChange[]): Promise<void> {

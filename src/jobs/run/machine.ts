@@ -7,6 +7,7 @@ import { changeFiles, explainByFiles } from "../files/outcome.ts";
 import type { AttemptFiles, Checkout } from "../files/state.ts";
 import { isStopping } from "./activities.ts";
 import { attemptId, positionOf } from "./id.ts";
+import { copyOf, outlineOf } from "./outline.ts";
 import { type Move, progress } from "./progression.ts";
 import {
   type Attempt,
@@ -50,7 +51,8 @@ export type RunEvent =
 
 /** An event that comes too late, or twice, changes nothing. Only the tasks that change are copied. */
 export function advance(before: Run, event: RunEvent, now: number): Run {
-  const run = { ...before, tasks: [...before.tasks] };
+  const run = copyOf(before);
+  const positionByName = (name: string): number => outlineOf(run).positions.get(name) ?? -1;
   const edit = (position: number, change: (task: TaskRun) => void): TaskRun | undefined => {
     const was = run.tasks[position];
     if (!was) return undefined;
@@ -73,22 +75,21 @@ export function advance(before: Run, event: RunEvent, now: number): Run {
       if (isOpen(task)) edit(position, (copy) => cancel(run, copy, event.reason, now));
     return run;
   }
-  if (event.type !== "begin") {
-    const position =
-      "task" in event ? run.tasks.findIndex(({ name }) => name === event.task) : positionOf(event.attempt);
-    const task = edit(position, (copy) => {
-      if ("task" in event) return advanceTask({ run, task: copy, now }, position, event);
-      const attempt = copy.attempts.find(({ id }) => id === event.attempt);
-      if (attempt?.end && event.type === "removed") attempt.removed = true;
-      if (attempt && !attempt.end) advanceAttempt({ run, task: copy, attempt, now }, event);
-    });
-    if (!task) return before;
-    if (isOpen(task) || event.type === "removed") return run;
+  const apply = (move: Move): void =>
+    void edit(positionByName(move.task.name), (task) => carryOut(run, task, move, now));
+  if (event.type === "begin") {
+    progress(run, apply);
+    return run;
   }
-  progress(
-    run,
-    (move) => edit(run.tasks.indexOf(move.task), (task) => carryOut(run, task, move, now)) ?? move.task,
-  );
+  const position = "task" in event ? positionByName(event.task) : positionOf(event.attempt);
+  const task = edit(position, (copy) => {
+    if ("task" in event) return advanceTask({ run, task: copy, now }, position, event);
+    const attempt = copy.attempts.find(({ id }) => id === event.attempt);
+    if (attempt?.end && event.type === "removed") attempt.removed = true;
+    if (attempt && !attempt.end) advanceAttempt({ run, task: copy, attempt, now }, event);
+  });
+  if (!task) return before;
+  if (!isOpen(task) && event.type !== "removed") progress(run, apply, task);
   return run;
 }
 

@@ -1,5 +1,6 @@
 // Which of a run's tasks may begin, and which never will, given those that have ended.
-import { groupBy, remember } from "../../formats/maps.ts";
+import { remember } from "../../formats/maps.ts";
+import { type Origin, outlineOf } from "./outline.ts";
 import { isOpen, originOf, type Run, type TaskRun } from "./state.ts";
 import { taskStanding, worstOf } from "./status.ts";
 
@@ -11,50 +12,57 @@ export type Move = { task: TaskRun } & (
 );
 
 interface Result {
+  name: string;
   status: ReturnType<typeof worstOf>;
   /** The task that failed: this one, or one before it. */
   failure?: string;
 }
 
 /**
- * One pass is enough, since each task comes after those that it needs. `apply` carries a move out and gives the
- * task as it then is.
+ * Looks at what follows from the end of one task, or without one, at the whole run. `apply` carries a move out, in
+ * `run` itself.
  */
-export function progress(run: Run, apply: (move: Move) => TaskRun): void {
-  const ended = new Map<string, TaskRun[]>();
-  const results = new Map<string, Result>();
-  const resultOf = (name: string): Result =>
-    remember(results, name, () => {
-      const tasks = ended.get(name) ?? [];
+export function progress(run: Run, apply: (move: Move) => void, ended?: TaskRun): void {
+  const { origins } = outlineOf(run);
+  const tasksOf = ({ positions }: Origin): TaskRun[] =>
+    positions.map((position) => run.tasks[position] as TaskRun);
+  // Tasks tend to end in their order, so one that is open is soonest found from behind.
+  const isUnfinished = ({ positions }: Origin): boolean =>
+    positions.findLast((position) => isOpen(run.tasks[position] as TaskRun)) !== undefined;
+  const results = new Map<Origin, Result>();
+  const resultOf = (origin: Origin): Result =>
+    remember(results, origin, () => {
+      const [{ name }, tasks] = [origin, tasksOf(origin)];
       const status = worstOf(run, tasks);
       const failure = status === "failed" ? name : tasks.find((task) => task.afterFailure)?.afterFailure;
-      return { status, failure };
+      return { name, status, failure };
     });
 
-  for (const [name, siblings] of groupBy(run.tasks, originOf)) {
-    let tasks = siblings;
-    if (tasks.some(isOpen)) {
-      const { needs = [] } = tasks[0] ?? {};
-      if (!needs.every((need) => ended.has(need))) continue;
-      const moves = movesOf(run, tasks, () => needs.map((need) => ({ name: need, ...resultOf(need) })));
-      const moved = new Map(moves.map((move) => [move.task, apply(move)]));
-      tasks = tasks.map((task) => moved.get(task) ?? task);
-    }
-    if (!tasks.some(isOpen)) ended.set(name, tasks);
+  const own = ended && origins.get(originOf(ended));
+  const failed = ended?.matrix?.failFast && taskStanding(run, ended).status === "failed" ? ended : undefined;
+  // It grows while it is walked, and one that has been looked at may come again.
+  const waiting = new Set(own ? [own] : origins.values());
+  for (const origin of waiting) {
+    waiting.delete(origin);
+    if (origin.needs.findLast(isUnfinished)) continue;
+    const open = tasksOf(origin).filter(isOpen);
+    const moves =
+      origin === own && failed ? cancelsOf(open, failed) : movesOf(open, () => origin.needs.map(resultOf));
+    for (const move of moves) apply(move);
+    if ((origin === own || moves.length > 0) && !isUnfinished(origin))
+      for (const follower of origin.followers) waiting.add(follower);
   }
 }
 
-/** For the combinations of one task, all of whose needs have ended. */
-function movesOf(run: Run, tasks: TaskRun[], readNeeds: () => (Result & { name: string })[]): Move[] {
-  const { when = "success", matrix } = tasks[0] ?? {};
-  const open = tasks.filter(isOpen);
-  const failed =
-    matrix?.failFast && tasks.find((task) => !isOpen(task) && taskStanding(run, task).status === "failed");
-  if (failed)
-    return open
-      .filter((task) => !task.cancelled)
-      .map((task) => ({ type: "cancel", task, reason: `${failed.name} failed` }));
+function cancelsOf(open: TaskRun[], failed: TaskRun): Move[] {
+  return open
+    .filter((task) => !task.cancelled)
+    .map((task) => ({ type: "cancel", task, reason: `${failed.name} failed` }));
+}
 
+/** For the open combinations of one task, all of whose needs have ended. */
+function movesOf(open: TaskRun[], readNeeds: () => Result[]): Move[] {
+  const { when = "success", matrix } = open[0] ?? {};
   const blocked = open.filter((task) => task.blocked);
   if (blocked.length === 0) return [];
   const needs = readNeeds();
@@ -65,11 +73,7 @@ function movesOf(run: Run, tasks: TaskRun[], readNeeds: () => (Result & { name: 
   return blocked.slice(0, room).map((task) => ({ type: "release", task, afterFailure }));
 }
 
-function obstacleTo(
-  when: TaskRun["when"],
-  failure: string | undefined,
-  needs: (Result & { name: string })[],
-): string | undefined {
+function obstacleTo(when: TaskRun["when"], failure: string | undefined, needs: Result[]): string | undefined {
   if (when === "always") return undefined;
   if (when === "failure") return failure === undefined ? "no task before it failed" : undefined;
   if (failure !== undefined) return `${failure} failed`;

@@ -160,9 +160,11 @@ export interface TaskChange {
 
 export function changesOf(before: Run, after: Run): TaskChange[] {
   const changes: TaskChange[] = [];
-  after.tasks.forEach((task, position) => {
-    if (task !== before.tasks[position]) changes.push({ position, task, was: before.tasks[position] });
-  });
+  for (let position = 0; position < after.tasks.length; position++) {
+    const task = after.tasks[position];
+    const was = before.tasks[position];
+    if (task !== was && task) changes.push({ position, task, was });
+  }
   return changes;
 }
 
