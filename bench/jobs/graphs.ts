@@ -2,12 +2,13 @@ import { fileURLToPath } from "node:url";
 import { MOST_TASKS } from "../../src/jobs/file/graph-schema.ts";
 import { sleep } from "../../src/time/waiting.ts";
 import { target } from "../database.ts";
-import { type Figure, IMAGE, mean, percentile } from "../measure.ts";
+import { type Figure, IMAGE, percentile } from "../measure.ts";
 import { TIMES } from "../options.ts";
 import { withRelay } from "./relay.ts";
 import { type BenchServer, withServer } from "../server.ts";
 
 const HAND_OVERS = 100;
+const ROUNDS = 3;
 const LARGE = Math.min(1000 * TIMES, MOST_TASKS);
 const IDLE = fileURLToPath(new URL("idle-environment.mjs", import.meta.url));
 const steps = [{ run: "true" }];
@@ -76,9 +77,12 @@ export async function graphSize(): Promise<Figure[]> {
     await cost(SHAPES["layers of 10"](300), 2);
     const figures: Figure[] = [];
     for (const [name, shape] of Object.entries(SHAPES)) {
-      const before = await cost(shape(LARGE / 10), 2);
-      const large = await cost(shape(LARGE), 1);
-      const small = mean([before, await cost(shape(LARGE / 10), 2)]);
+      const [smalls, larges]: [number[], number[]] = [[], []];
+      for (const _ of upTo(ROUNDS)) {
+        smalls.push(await cost(shape(LARGE / 10), 4));
+        larges.push(await cost(shape(LARGE), 1));
+      }
+      const [small, large] = [percentile(smalls, 0.5), percentile(larges, 0.5)];
       const detail = `${large.toFixed(2)} s, ${small.toFixed(2)} s`;
       figures.push({
         what: `${LARGE} tasks beside ${LARGE / 10}: ${name}`,

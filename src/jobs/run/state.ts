@@ -158,11 +158,11 @@ export interface TaskChange {
   was: TaskRun | undefined;
 }
 
-export function changesOf(before: Run, after: Run): TaskChange[] {
+export function changesOf({ tasks: before }: Run, { tasks: after }: Run): TaskChange[] {
   const changes: TaskChange[] = [];
-  for (let position = 0; position < after.tasks.length; position++) {
-    const task = after.tasks[position];
-    const was = before.tasks[position];
+  for (let position = 0; position < after.length; position++) {
+    const task = after[position];
+    const was = before[position];
     if (task !== was && task) changes.push({ position, task, was });
   }
   return changes;
