@@ -114,6 +114,10 @@ test("a configuration may be larger than a job file", async () => {
     "huge.yaml": `${filler(4)}environments: {}`,
     "long.yaml": filler(2) + job,
     "wide.yaml": aliases + job,
+    "wide-scenario.yaml": `${aliases}duration: 1d`,
+    "long-scenario.yaml": `${filler(2)}duration: 1d`,
+    "long.json": JSON.stringify({ "x-filler": filler(2), steps: [{ run: "date" }] }),
+    "configuration.json": JSON.stringify({ "x-filler": filler(2), environments: {} }),
     // It is checked against the configuration, which is read as the server reads it.
     "job.yaml": job,
   };
@@ -123,6 +127,10 @@ test("a configuration may be larger than a job file", async () => {
     "the file is larger than the limit of 4 MiB",
     "the file is larger than the limit of 1 MiB",
     expect.stringContaining("past the limit of 100000 values"),
+    expect.stringContaining("past the limit of 100000 values"),
+    "the file is larger than the limit of 1 MiB",
+    "the file is larger than the limit of 1 MiB",
+    undefined,
     undefined,
   ]);
 });

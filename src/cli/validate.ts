@@ -20,8 +20,7 @@ import { readScenario } from "../simulation/scenario/reading.ts";
 import { EXIT_BAD_INPUT, type GlobalOptions, print, printJson, say } from "./terminal.ts";
 import { type Workbench, withWorkbench } from "../server/workbench.ts";
 
-// Known before the file is parsed, so that a job past its limits is refused quickly.
-const WORK_AT_THE_MARGIN = /^(steps|command|tasks):/m;
+const WORK_KEYS = ["steps", "command", "tasks"];
 
 interface Options extends GlobalOptions {
   environment?: string;
@@ -49,14 +48,13 @@ export default async function validate(files: string[], options: Options): Promi
 async function judge(file: string, options: Options): Promise<Verdict> {
   try {
     const text = await readTextFile(file, FLEET_LIMITS.bytes);
-    const isPlainlyJob = WORK_AT_THE_MARGIN.test(text);
-    const whole = new YamlDocument(text, file, isPlainlyJob ? USUAL_LIMITS : FLEET_LIMITS);
+    const whole = new YamlDocument(text, file, isPlainlyJob(text) ? USUAL_LIMITS : FLEET_LIMITS);
     if (!isScenario(whole) && !isGroupsFile(whole) && isConfiguration(whole)) {
       await withWorkbench(await readConfiguration(whole), ({ environments }) => environments.checkAll());
       return { file, valid: true, errors: [], warnings: [] };
     }
     // The other kinds have narrower limits.
-    const document = isPlainlyJob ? whole : new YamlDocument(text, file);
+    const document = whole.within(USUAL_LIMITS);
     if (isScenario(document)) {
       const { notes } = await readScenario(document);
       return { file, valid: true, errors: [], warnings: notes.map((message) => ({ file, message })) };
@@ -75,6 +73,19 @@ async function judge(file: string, options: Options): Promise<Verdict> {
   }
 }
 
+/** Known without the slow YAML parser, so that a job past its limits is refused quickly. */
+function isPlainlyJob(text: string): boolean {
+  try {
+    return hasWorkKey(JSON.parse(text));
+  } catch {
+    return new RegExp(`^(${WORK_KEYS.join("|")}):`, "m").test(text);
+  }
+}
+
+function hasWorkKey(value: unknown): boolean {
+  return isMapping(value) && WORK_KEYS.some((key) => key in value);
+}
+
 function isScenario({ value }: YamlDocument): boolean {
   return (
     isMapping(value) && !("steps" in value) && ["nodes", "duration", "warmUp"].some((key) => key in value)
@@ -90,7 +101,7 @@ function isConfiguration({ file, value }: YamlDocument): boolean {
   const { services: _inBoth, ...ofJobsOnly } = jobSchema.shape;
   const keysIn = (shape: object): number =>
     Object.keys(isMapping(value) ? value : {}).filter((key) => key in shape).length;
-  if (isMapping(value) && ("steps" in value || "command" in value || "tasks" in value)) return false;
+  if (hasWorkKey(value)) return false;
   return (
     basename(file) === DEFAULT_CONFIGURATION_FILE ||
     keysIn(configurationSchema.shape) > keysIn(ofJobsOnly) ||

@@ -31,6 +31,7 @@ const REMEDIES: Partial<Record<ErrorCode, string>> = {
 /** A YAML or JSON text that can say on which line a value stands. */
 export class YamlDocument {
   readonly file: string;
+  readonly #text: string;
   readonly #lines = new LineCounter();
   readonly #tree: YamlTree;
 
@@ -40,6 +41,7 @@ export class YamlDocument {
 
   constructor(text: string, file: string, limits = USUAL_LIMITS) {
     this.file = file;
+    this.#text = text;
     if (Buffer.byteLength(text) > limits.bytes) throw tooLarge(file, limits.bytes);
     const refuse = (offset: number, message: string): never => {
       throw new InputError([{ ...this.#place(offset), message }]);
@@ -65,6 +67,12 @@ export class YamlDocument {
     const { value } = this.#tree;
     if (!isMapping(value)) return value;
     return Object.fromEntries(Object.entries(value).filter(([key]) => !ANCHOR_HOLDER.test(key)));
+  }
+
+  /** Refuses it as it would have been, had it been read with these limits. */
+  within(limits: Limits): YamlDocument {
+    const fits = Buffer.byteLength(this.#text) <= limits.bytes && this.#tree.valueCount <= limits.values;
+    return fits ? this : new YamlDocument(this.#text, this.file, limits);
   }
 
   async parse<T>(schema: StandardSchemaV1<unknown, T>): Promise<T> {

@@ -40,6 +40,11 @@ export class YamlTree {
     this.value = this.#convert(root, 0);
   }
 
+  /** With aliases expanded. */
+  get valueCount(): number {
+    return this.#values;
+  }
+
   /** The offset of the value at `path`, or of the nearest key above it that exists. */
   offsetOf(path: Path, atKey: boolean): number {
     let node = this.#root;
