@@ -8,9 +8,13 @@ export class CappedLog {
   readonly #capBytes: number;
   readonly #trouble: () => string | undefined;
   readonly #marked = new Set<string>();
+  /** The attempts that may have stored something. */
+  readonly #begun: Set<string>;
   #bytes = 0;
+  #isCounted = false;
 
-  constructor(log: Log, capBytes: number, trouble: () => string | undefined) {
+  constructor(log: Log, capBytes: number, begun: string[], trouble: () => string | undefined) {
+    this.#begun = new Set(begun);
     this.#trouble = trouble;
     this.#log = log;
     this.#capBytes = capBytes;
@@ -18,7 +22,10 @@ export class CappedLog {
 
   async resume(key: LogKey): Promise<string | undefined> {
     const cursor = await this.#log.resume(key);
-    this.#bytes = await this.#log.outputBytes(key.run);
+    // Resuming may have dropped output. A new attempt has none, and a count for each would be quadratic.
+    if (!this.#isCounted || this.#begun.has(key.attempt)) this.#bytes = await this.#log.outputBytes(key.run);
+    this.#isCounted = true;
+    this.#begun.add(key.attempt);
     if (cursor !== undefined && this.#bytes >= this.#capBytes) this.#marked.add(key.attempt);
     else this.#marked.delete(key.attempt);
     return cursor;

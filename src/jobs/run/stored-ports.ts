@@ -68,7 +68,8 @@ export async function storedPorts(
   const version = await readVersion(store.sql, record.job, record.version);
   const held = await HeldRun.load(store, record, term.owner);
   const secretOf = secretsOfRun(record, services.vault, (sealed) => held.keepSecrets(sealed));
-  const log = new CappedLog(services.log, services.logCapBytes, () => services.trouble());
+  const begun = record.run.tasks.flatMap(({ attempts }) => attempts.map(({ id }) => id));
+  const log = new CappedLog(services.log, services.logCapBytes, begun, () => services.trouble());
   const notify = (message: string): void => journal.warn({ job: record.job, run: record.id }, message);
   const onOwnMachine = new TaskCount(record.run.tasks, ({ attempts }) =>
     attempts.some(({ placed, removed }) => placed && !removed && room.isOwnMachine(placed.environment)),
