@@ -18,8 +18,10 @@ interface Outline {
 const outlines = new WeakMap<TaskRun[], Outline>();
 
 export function outlineOf({ tasks }: Run): Outline {
-  const known = outlines.get(tasks);
-  if (known) return known;
+  return remember(outlines, tasks, () => trace(tasks));
+}
+
+function trace(tasks: TaskRun[]): Outline {
   const origins = new Map<string, Origin>();
   for (const [position, task] of tasks.entries()) {
     const name = originOf(task);
@@ -30,9 +32,7 @@ export function outlineOf({ tasks }: Run): Outline {
       return origin;
     }).positions.push(position);
   }
-  const outline = { origins, positions: new Map(tasks.map(({ name }, position) => [name, position])) };
-  outlines.set(tasks, outline);
-  return outline;
+  return { origins, positions: new Map(tasks.map(({ name }, position) => [name, position])) };
 }
 
 /** A copy whose tasks may be replaced by later states of themselves. */
